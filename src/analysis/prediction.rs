@@ -1,0 +1,113 @@
+//! What each directive will move.
+
+use std::fmt;
+
+use crate::ir::{DirectiveKind, Name};
+use crate::source::Span;
+
+/// Sorted by path and position.
+#[derive(Clone, Debug, Default)]
+pub struct Prediction {
+    pub sites: Vec<Site>,
+}
+
+/// A directive, or a call of the runtime API, that can map or move data.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub span: Span,
+    /// Where a construct ends.
+    pub end: Option<Span>,
+    /// For an API call, the directive that it equals.
+    pub kind: DirectiveKind,
+    pub is_call: bool,
+    pub procedure: Name,
+    /// The listed variables in written order, then the implicit ones in order of first use.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The variable as spelled, without subscripts.
+    pub symbol: Name,
+    /// The operand, or an implicit variable's first use.
+    pub span: Span,
+    /// The clause that applies: `copyin`, `self`, `firstprivate`.
+    pub clause: &'static str,
+    pub implicit: bool,
+    pub storage: Storage,
+    /// A global under `declare`, which the program's image keeps on the device.
+    pub declared: bool,
+    pub to_device: Moves,
+    pub to_host: Moves,
+    /// The size of one transfer.
+    pub bytes: Size,
+    /// Which side holds the current value just before the directive.
+    pub current: Current,
+    /// Why it moves or does not, as a phrase: "already present: moves nothing".
+    pub reason: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Scalar,
+    /// A C pointer itself, or a pointer named without a section.
+    Pointer,
+    /// An array of fixed place, or a section of a C pointer's target.
+    Array,
+    /// A Fortran allocatable, pointer or assumed-shape array, which has a descriptor.
+    Described,
+    /// The rows of a C pointer to pointers, each moved by itself. The size is that of one row.
+    Rows,
+    Record,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moves {
+    Never,
+    /// Each time the directive runs.
+    Always,
+    /// On some runs, or depending on what the analysis cannot see.
+    Maybe,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Current {
+    Host,
+    Device,
+    Both,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Size {
+    Exact(u64),
+    /// A sum of terms, each a coefficient times named quantities: `8*nx*ny + 16`. A name is a
+    /// variable as the directive's procedure sees it, or an expression such as `size(a)`.
+    Symbolic(Vec<(i64, Vec<Name>)>),
+    Unknown,
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Size::Exact(bytes) => write!(out, "{bytes}"),
+            Size::Unknown => out.write_str("?"),
+            Size::Symbolic(terms) => {
+                for (index, (coefficient, names)) in terms.iter().enumerate() {
+                    out.write_str(match (index, *coefficient < 0) {
+                        (0, false) => "",
+                        (0, true) => "-",
+                        (_, false) => " + ",
+                        (_, true) => " - ",
+                    })?;
+                    let magnitude = coefficient.unsigned_abs();
+                    let number = (magnitude != 1 || names.is_empty()).then(|| magnitude.to_string());
+                    let factors: Vec<String> = number.into_iter().chain(names.iter().map(Name::to_string)).collect();
+                    out.write_str(&factors.join("*"))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}

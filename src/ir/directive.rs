@@ -1,0 +1,159 @@
+//! OpenACC directives, with aliases and the PGI dialect folded into today's names.
+
+use super::{Expr, Name};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub kind: DirectiveKind,
+    /// `parallel loop`, `serial loop`, `kernels loop`.
+    pub combined: bool,
+    /// In written order. The list of a `wait` directive is its first clause, a `Wait`.
+    pub clauses: Vec<Clause>,
+    /// The procedure that a `routine` directive is about.
+    pub routine: Option<Name>,
+    /// From the sentinel or `#` to the last token of the last continuation line.
+    pub span: Span,
+    /// Part of it did not parse. The clauses that did are kept.
+    pub malformed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DirectiveKind {
+    Parallel,
+    Serial,
+    Kernels,
+    Data,
+    EnterData,
+    ExitData,
+    HostData,
+    Update,
+    Wait,
+    Loop,
+    Atomic,
+    Cache,
+    Declare,
+    Routine,
+    Init,
+    Shutdown,
+    Set,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub kind: ClauseKind,
+    pub modifiers: Modifiers,
+    /// The variables of a clause that takes a list of them.
+    pub operands: Vec<Operand>,
+    /// The expressions of any other clause: a condition, queues, sizes.
+    pub arguments: Vec<Expr>,
+    /// The clause's name alone.
+    pub name_span: Span,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ClauseKind {
+    Copy,
+    CopyIn,
+    CopyOut,
+    Create,
+    NoCreate,
+    Present,
+    Delete,
+    DevicePtr,
+    Attach,
+    Detach,
+    UseDevice,
+    DeviceResident,
+    Link,
+    /// `update self` and `update host`.
+    UpdateSelf,
+    UpdateDevice,
+    Private,
+    FirstPrivate,
+    Reduction,
+    DefaultNone,
+    DefaultPresent,
+    If,
+    /// `self` on a compute construct.
+    SelfIf,
+    IfPresent,
+    Finalize,
+    Async,
+    Wait,
+    Gang,
+    Worker,
+    Vector,
+    Seq,
+    Independent,
+    Auto,
+    Collapse,
+    NumGangs,
+    DefaultAsync,
+    /// Any clause with no bearing on data.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Modifiers {
+    pub always_in: bool,
+    pub always_out: bool,
+    pub zero: bool,
+    pub readonly: bool,
+    pub capture: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub expr: Expr,
+    /// The variable as spelled, without subscripts: `grid.cells`, `SKY%depth`, `p->a`.
+    pub symbol: Name,
+    /// The whole operand after macro expansion, as spelled: `a[0:n]`.
+    pub text: Name,
+    /// `/name/`: `expr` is the name of a `COMMON` block.
+    pub common_block: bool,
+}
+
+impl DirectiveKind {
+    pub fn is_compute(self) -> bool {
+        matches!(self, Self::Parallel | Self::Serial | Self::Kernels)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Parallel => "parallel",
+            Self::Serial => "serial",
+            Self::Kernels => "kernels",
+            Self::Data => "data",
+            Self::EnterData => "enter data",
+            Self::ExitData => "exit data",
+            Self::HostData => "host_data",
+            Self::Update => "update",
+            Self::Wait => "wait",
+            Self::Loop => "loop",
+            Self::Atomic => "atomic",
+            Self::Cache => "cache",
+            Self::Declare => "declare",
+            Self::Routine => "routine",
+            Self::Init => "init",
+            Self::Shutdown => "shutdown",
+            Self::Set => "set",
+        }
+    }
+}
+
+impl Directive {
+    pub fn clause(&self, kind: ClauseKind) -> Option<&Clause> {
+        self.clauses.iter().find(|clause| clause.kind == kind)
+    }
+
+    pub fn has(&self, kind: ClauseKind) -> bool {
+        self.clause(kind).is_some()
+    }
+
+    /// Each listed variable with its clause.
+    pub fn operands(&self) -> impl Iterator<Item = (&Clause, &Operand)> {
+        self.clauses.iter().flat_map(|clause| clause.operands.iter().map(move |operand| (clause, operand)))
+    }
+}

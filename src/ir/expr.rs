@@ -1,0 +1,120 @@
+//! Expressions.
+
+use std::sync::Arc;
+
+use super::{Body, Name, NumberClass, Type};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// An integer or C character literal.
+    Int(i64),
+    Bool(bool),
+    /// Any other literal. The size is in bytes, where the spelling alone gives it (`1.0d0`, `1.0f`).
+    Literal(NumberClass, Option<u8>),
+    /// `NULL`, `nullptr`, `null()`.
+    Null,
+    /// A variable, constant or procedure. C++'s `this` is a name too.
+    Name(Name),
+    /// `a::b::c`, as the last qualifier `b` (without template arguments) and the name `c`.
+    Qualified(Name, Name),
+    /// `f<3, T>`
+    Template(Box<Expr>, Vec<TypeArgument>),
+    /// `a.b` and `a%b`. `p->b` is a member of a [`ExprKind::Deref`].
+    Member(Box<Expr>, Name),
+    Deref(Box<Expr>),
+    AddressOf(Box<Expr>),
+    /// C's `a[i]`. In a clause the subscript may be a section.
+    Index(Box<Expr>, Box<Expr>),
+    /// `f(x, y)`: a call or, in Fortran, also an element, section, substring or constructor.
+    Apply(Box<Expr>, Vec<Argument>),
+    /// The subscript `lower:upper:stride` of Fortran, and of C in the PGI dialect.
+    Range {
+        lower: Option<Box<Expr>>,
+        upper: Option<Box<Expr>>,
+        stride: Option<Box<Expr>>,
+    },
+    /// The subscript `start:length` of a C clause.
+    Section {
+        start: Option<Box<Expr>>,
+        length: Option<Box<Expr>>,
+    },
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
+    /// `target = value`, or `target op= value`. `++x` is `x += 1`.
+    Assign {
+        target: Box<Expr>,
+        op: Option<BinaryOp>,
+        value: Box<Expr>,
+    },
+    /// `x++` and `x--`: adds the step and yields the old value.
+    PostStep(Box<Expr>, i64),
+    /// Any C or C++ cast.
+    Cast(Arc<Type>, Box<Expr>),
+    SizeOfType(Arc<Type>),
+    /// Also `sizeof(T)` where the grammar cannot tell a type's name from a variable's.
+    SizeOf(Box<Expr>),
+    /// `new T[count]` or `new T(arguments)`.
+    New {
+        ty: Arc<Type>,
+        count: Option<Box<Expr>>,
+        arguments: Vec<Expr>,
+    },
+    Delete(Box<Expr>),
+    /// `{a, .b = c}` and `[a, b]`. A designator is the item's keyword.
+    List(Vec<Argument>),
+    Lambda(Arc<Body>),
+    /// Reads each part in order and yields an unknown value: any form with no variant of its own.
+    Other(Vec<Expr>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub keyword: Option<Name>,
+    pub value: Expr,
+}
+
+/// A template argument. A lone name is a `Type` even if it names a constant.
+#[derive(Clone, Debug)]
+pub enum TypeArgument {
+    Type(Arc<Type>),
+    Value(Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Power,
+    ShiftLeft,
+    ShiftRight,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    And,
+    Or,
+    /// C's comma operator.
+    Comma,
+    /// Bit operations, concatenation, user-defined operators.
+    Other,
+}
+
+impl Expr {
+    pub fn new(kind: ExprKind, span: Span) -> Self {
+        Self { kind, span }
+    }
+}

@@ -1,0 +1,18 @@
+//! The one form that C, C++ and Fortran lower to.
+//!
+//! Names are not resolved here, so a file lowers without looking at any module or other unit.
+
+mod directive;
+mod expr;
+mod scope;
+mod stmt;
+mod unit;
+
+pub use directive::*;
+pub use expr::*;
+pub use scope::*;
+pub use stmt::*;
+pub use unit::*;
+
+/// An interned identifier. Fortran's are in lower case.
+pub type Name = ustr::Ustr;

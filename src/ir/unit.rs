@@ -1,0 +1,123 @@
+//! A file with what it includes, cut into pieces that are parsed only when an answer needs them.
+
+use std::sync::{Arc, LazyLock};
+
+use super::{Expr, Name, Scope, Stmt, Type, Variable};
+use crate::source::{FileId, Language, Span};
+
+/// A value computed on first use.
+pub type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+/// One file under one configuration.
+pub struct Unit {
+    pub file: FileId,
+    pub language: Language,
+    /// Fortran's modules, or C's file-scope declarations, those of its headers too.
+    pub modules: Vec<Arc<Module>>,
+    /// Every procedure with a body: contained ones, methods and those from headers too.
+    pub procedures: Vec<Arc<Procedure>>,
+    /// The files it includes, directly or not.
+    pub includes: Vec<FileId>,
+    /// Flaws found without parsing: near-miss directives, limits that were passed.
+    pub flaws: Vec<Flaw>,
+}
+
+pub struct Module {
+    /// Empty for C declarations.
+    pub name: Name,
+    /// A submodule's parent.
+    pub parent: Option<Name>,
+    pub span: Span,
+    /// The directives among its declarations.
+    pub directives: Vec<Span>,
+    pub body: Lazy<ModuleBody>,
+}
+
+#[derive(Debug, Default)]
+pub struct ModuleBody {
+    pub scope: Scope,
+    pub flaws: Vec<Flaw>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    None,
+    Module(Name),
+    /// The class or namespace of a C++ function, by the last part of its name.
+    Class(Name),
+    /// A contained procedure's host, as an index into [`Unit::procedures`].
+    Procedure(usize),
+}
+
+pub struct Procedure {
+    /// A constructor has its class's name and a destructor is `~`. Operators: `operator[]`.
+    pub name: Name,
+    pub owner: Owner,
+    /// `program`, or C's `main`.
+    pub is_main: bool,
+    /// C's `static`, or in an unnamed namespace.
+    pub is_local: bool,
+    /// All of it but the procedures it contains.
+    pub span: Span,
+    /// Its directives, with a C `routine` just before it, without Fortran's `end` directives.
+    pub directives: Vec<Span>,
+    /// The [`word`] of each identifier in its text, directives included, sorted and distinct.
+    pub words: Lazy<Vec<Word>>,
+    pub body: Lazy<Body>,
+}
+
+/// A hash that stands for an identifier in the text index.
+pub type Word = u32;
+
+/// Ignores case, so that one function serves all three languages.
+pub fn word(identifier: &str) -> Word {
+    identifier.bytes().fold(0x811c_9dc5, |hash: u32, byte| (hash ^ u32::from(byte | 0x20)).wrapping_mul(0x0100_0193))
+}
+
+#[derive(Debug, Default)]
+pub struct Body {
+    pub parameters: Vec<Arc<Variable>>,
+    pub template_parameters: Vec<Name>,
+    /// A C function's return type.
+    pub returns: Option<Arc<Type>>,
+    /// A Fortran function's result variable.
+    pub result: Option<Arc<Variable>>,
+    /// Fortran: the specification part, without the parameters and the result.
+    /// C: the local types, and a `routine` directive that stands before the function.
+    pub scope: Scope,
+    /// A constructor's member and base initializers.
+    pub initializers: Vec<(Name, Vec<Expr>)>,
+    pub statements: Vec<Stmt>,
+    /// The closing brace or `end` statement.
+    pub end: Span,
+    /// A `const` method.
+    pub is_const: bool,
+    /// A CUDA kernel or device function.
+    pub is_cuda: bool,
+    /// The first syntax error. The statements cannot be trusted if there is one.
+    pub syntax_error: Option<Span>,
+    pub flaws: Vec<Flaw>,
+}
+
+/// Something wrong with the text itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    pub kind: FlawKind,
+    pub span: Span,
+    /// One sentence for the user, without a full stop.
+    pub message: String,
+    pub symbol: Option<Name>,
+    pub related: Vec<(Span, String)>,
+    /// A replacement that mends it, where only one is possible.
+    pub repair: Option<(Span, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlawKind {
+    /// Bad syntax, a misplaced clause, an unclosed region, a `loop` with no loop.
+    Malformed,
+    /// Meant as a directive, or as part of one, but no compiler reads it so.
+    Ignored,
+    /// The text passes one of acclint's limits and is not analyzed.
+    Limit,
+}

@@ -1,0 +1,8 @@
+//! acclint follows OpenACC data between host and device. `docs/architecture.md` maps the layers.
+
+pub mod analysis;
+pub mod frontend;
+pub mod ir;
+pub mod project;
+pub mod rules;
+pub mod source;

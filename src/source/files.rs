@@ -1,0 +1,123 @@
+//! The one place that reads source files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{OnceLock, RwLock};
+
+use rustc_hash::FxHashMap;
+
+use super::{FileId, Span};
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("{0}")]
+    Io(String),
+    #[error("not a regular file")]
+    NotRegular,
+    #[error("larger than the file size limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+}
+
+/// A line and a column in characters, both from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A file's text, without its BOM and with U+FFFD for each byte sequence that is not UTF-8.
+#[derive(Debug)]
+pub struct Text {
+    text: String,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Text {
+    pub fn new(text: String) -> Self {
+        Self { text, line_starts: OnceLock::new() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
+        })
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        let end = self.text.floor_char_boundary(offset as usize);
+        let column = self.text.get(starts[line - 1] as usize..end).map_or(0, |before| before.chars().count());
+        Position { line, column: column + 1 }
+    }
+}
+
+struct File {
+    path: PathBuf,
+    text: OnceLock<Result<Text, ReadError>>,
+}
+
+/// Every file known so far, each read on first use. Paths are absolute.
+#[derive(Default)]
+pub struct Files {
+    files: boxcar::Vec<File>,
+    ids: RwLock<FxHashMap<PathBuf, FileId>>,
+}
+
+impl Files {
+    /// The id of `path`, which need not exist.
+    pub fn add(&self, path: &Path) -> FileId {
+        self.find(path).unwrap_or_else(|| {
+            let mut ids = self.ids.write().expect("no holder of the lock panics");
+            *ids.entry(path.to_owned()).or_insert_with(|| {
+                FileId(self.files.push(File { path: path.to_owned(), text: OnceLock::new() }) as u32)
+            })
+        })
+    }
+
+    pub fn find(&self, path: &Path) -> Option<FileId> {
+        self.ids.read().expect("no holder of the lock panics").get(path).copied()
+    }
+
+    pub fn path(&self, file: FileId) -> &Path {
+        &self.files[file.0 as usize].path
+    }
+
+    pub fn text(&self, file: FileId) -> Result<&Text, &ReadError> {
+        let file = &self.files[file.0 as usize];
+        file.text.get_or_init(|| read(&file.path)).as_ref()
+    }
+
+    /// The text under `span`, or nothing if its file cannot be read.
+    pub fn snippet(&self, span: Span) -> &str {
+        let text = self.text(span.file).map_or("", Text::as_str);
+        text.get(span.start as usize..span.end as usize).unwrap_or("")
+    }
+
+    /// Replaces a file's text with an editor's, or with `None` reads it from disk again.
+    pub fn set_text(&mut self, file: FileId, text: Option<String>) {
+        if let Some(file) = self.files.get_mut(file.0 as usize) {
+            file.text = text.map_or_else(OnceLock::new, |text| OnceLock::from(Ok(Text::new(text))));
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Text, ReadError> {
+    let failed = |error: std::io::Error| ReadError::Io(error.to_string());
+    let metadata = fs::metadata(path).map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(ReadError::NotRegular);
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(ReadError::TooLarge);
+    }
+    let bytes = fs::read(path).map_err(failed)?;
+    Ok(Text::new(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}

@@ -1,0 +1,28 @@
+//! Which language a file is written in.
+
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    C,
+    Cpp,
+    Fortran,
+}
+
+impl Language {
+    /// The language that the extension settles. `.h`, `.inc` and the like take their includer's.
+    pub fn of(path: &Path) -> Option<Language> {
+        let extension = path.extension()?.to_str()?;
+        if extension == "C" {
+            return Some(Language::Cpp);
+        }
+        match extension.to_ascii_lowercase().as_str() {
+            "c" => Some(Language::C),
+            "cc" | "cpp" | "cxx" | "c++" | "cu" | "hh" | "hpp" | "hxx" | "cuh" => Some(Language::Cpp),
+            "f" | "for" | "ftn" | "f77" | "f90" | "f95" | "f03" | "f08" | "cuf" | "fpp" | "fypp" | "usr" => {
+                Some(Language::Fortran)
+            }
+            _ => None,
+        }
+    }
+}
