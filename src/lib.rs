@@ -1,6 +1,7 @@
 //! acclint follows OpenACC data between host and device. `docs/architecture.md` maps the layers.
 
 pub mod analysis;
+pub mod directive;
 pub mod frontend;
 pub mod ir;
 pub mod project;

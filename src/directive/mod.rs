@@ -1,0 +1,94 @@
+//! The one OpenACC directive parser, for C, C++ and Fortran.
+//!
+//! It accepts what any of GCC, Clang, Flang and NVHPC accepts, and knows nothing of the code around
+//! a directive.
+
+mod c_type;
+mod clause;
+mod cursor;
+mod expr;
+mod heading;
+mod table;
+#[cfg(test)]
+mod tests;
+mod token;
+
+use std::ops::Range;
+
+use crate::ir::{Directive, DirectiveKind, Flaw};
+use crate::source::Span;
+
+pub use expr::{fortran_literal, fortran_operator};
+
+/// The rules that a directive's text follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// C and C++.
+    C,
+    FreeForm,
+    /// Fortran in which blanks mean nothing.
+    FixedForm,
+}
+
+#[derive(Debug)]
+pub enum Parsed {
+    Directive(Directive),
+    /// Fortran's `end parallel`, `end data` and the like.
+    End {
+        kind: DirectiveKind,
+        combined: bool,
+    },
+    /// The text does not start with a directive's name.
+    Unknown,
+}
+
+/// Parses `text`, which is what follows `acc` with continuations joined, macros expanded and
+/// comments removed. `span` covers the whole directive, and `locate` finds a byte range of `text`
+/// in the user's file. A directive adds at most one flaw, because later ones tend to be its echoes.
+pub fn parse(
+    text: &str,
+    syntax: Syntax,
+    span: Span,
+    locate: &dyn Fn(Range<usize>) -> Span,
+    flaws: &mut Vec<Flaw>,
+) -> Parsed {
+    let (parsed, flaw) = heading::parse(text, syntax, span, locate);
+    if flaw.is_some()
+        && syntax == Syntax::FixedForm
+        && let Some(parsed) = parse_without_blanks(text, span, locate)
+    {
+        return parsed;
+    }
+    flaws.extend(flaw);
+    parsed
+}
+
+/// Whether `text` is a whole, correct directive.
+pub fn is_well_formed(text: &str, syntax: Syntax) -> bool {
+    let mut flaws = Vec::new();
+    match parse(text, syntax, Span::default(), &|_| Span::default(), &mut flaws) {
+        Parsed::Directive(directive) => !directive.malformed,
+        Parsed::End { .. } => flaws.is_empty(),
+        Parsed::Unknown => false,
+    }
+}
+
+/// Whether `text` starts like a clause, as the rest of a directive that was cut in two does.
+pub fn starts_with_clause(text: &str) -> bool {
+    let text = text.trim_start_matches([' ', '\t', ',']);
+    let name = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or("");
+    table::clause(&name.to_ascii_lowercase()).is_some()
+}
+
+/// Fixed form lets a blank or a line break fall inside a name.
+fn parse_without_blanks(text: &str, span: Span, locate: &dyn Fn(Range<usize>) -> Span) -> Option<Parsed> {
+    let offsets: Vec<usize> = text.bytes().enumerate().filter(|&(_, byte)| byte != b' ').map(|(at, _)| at).collect();
+    let locate = |range: Range<usize>| {
+        let start = offsets.get(range.start).copied().unwrap_or(text.len());
+        locate(start..if range.is_empty() { start } else { offsets[range.end - 1] + 1 })
+    };
+    match heading::parse(&text.replace(' ', ""), Syntax::FixedForm, span, &locate) {
+        (Parsed::Unknown | Parsed::Directive(Directive { malformed: true, .. }), _) | (_, Some(_)) => None,
+        (parsed, None) => Some(parsed),
+    }
+}
