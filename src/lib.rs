@@ -1,9 +1,12 @@
 //! acclint follows OpenACC data between host and device. `docs/architecture.md` maps the layers.
 
 pub mod analysis;
+pub mod check;
+pub mod cli;
 pub mod directive;
 pub mod frontend;
 pub mod ir;
 pub mod project;
+pub mod report;
 pub mod rules;
 pub mod source;

@@ -1,32 +1,53 @@
 //! Finds a project's files, settings and compile commands.
 
-use std::path::PathBuf;
+mod compile_commands;
+mod discover;
+mod paths;
+mod settings;
+mod walk;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use discover::{Options, discover, find_root};
+pub use paths::{Patterns, relative, resolve};
+pub use settings::{ArgumentUse, Compiler, Level, Memory, Settings, unknown_name};
+pub use walk::is_source;
+
 use crate::source::{BuildOptions, FileId, Files};
+use walk::Found;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Memory {
-    #[default]
-    Discrete,
-    /// Heap memory is shared; stack and global memory is not.
-    Managed,
-    Unified,
+/// Why acclint cannot do its job, in words for the user.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+
+    pub fn in_file(path: &Path, problem: impl Display) -> Self {
+        let here = std::env::current_dir().unwrap_or_default();
+        Self(format!("{}: {problem}", path.strip_prefix(here).unwrap_or(path).display()))
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Compiler {
-    Gcc,
-    Nvhpc,
+/// Reads a file that is not source, and so has no size limit.
+pub fn read_document(path: &Path) -> Result<String, Error> {
+    if !path.metadata().map_err(|error| Error::in_file(path, error))?.is_file() {
+        return Err(Error::in_file(path, "not a regular file"));
+    }
+    let bytes = std::fs::read(path).map_err(|error| Error::in_file(path, error))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-/// What a routine outside the project does with one argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArgumentUse {
-    Ignored,
-    Read,
-    Write,
-    ReadWrite,
+/// Whether a change to the file changes how a project is opened.
+pub fn is_configuration(path: &Path) -> bool {
+    [settings::FILE_NAME, compile_commands::FILE_NAME, ".gitignore"].iter().any(|name| path.ends_with(name))
 }
 
 pub struct Project {
@@ -34,23 +55,130 @@ pub struct Project {
     pub files: Files,
     /// Every source file, header and include file found, sorted by path.
     pub sources: Vec<FileId>,
+    pub settings: Settings,
+    /// The files and folders that the user asked about.
+    targets: FxHashSet<PathBuf>,
+    excluded: Patterns,
+    default_options: Arc<BuildOptions>,
+    options: FxHashMap<FileId, Arc<BuildOptions>>,
+    /// The projects inside the targets.
+    nested: Vec<PathBuf>,
+    unreadable: Vec<Error>,
 }
 
 impl Project {
-    pub fn build_options(&self, _file: FileId) -> Arc<BuildOptions> {
-        Arc::default()
+    /// Opens the project at `root`. With no root, the project is the `targets` alone. Paths are resolved.
+    pub fn open(root: Option<PathBuf>, mut targets: Vec<PathBuf>, options: &Options) -> Result<Self, Error> {
+        let has_root = root.is_some();
+        let root = root.unwrap_or_else(|| common_folder(&targets));
+        let own = Some(root.join(settings::FILE_NAME)).filter(|path| path.is_file() && !options.isolated);
+        let settings = options.config.clone().or(own).map(|path| Settings::read(&path)).transpose()?;
+        let settings = settings.unwrap_or_default().overridden_by(&options.overrides);
+        let excluded = Patterns::new(&root, &settings.exclude)?;
+        if options.force_exclude {
+            targets.retain(|target| *target == root || !excluded.matches(target, target.is_dir()));
+        }
+        let mut project = Self {
+            root,
+            files: Files::default(),
+            sources: Vec::new(),
+            default_options: Arc::new(settings.apply(BuildOptions::default())),
+            settings,
+            targets: targets.into_iter().collect(),
+            excluded,
+            options: FxHashMap::default(),
+            nested: Vec::new(),
+            unreadable: Vec::new(),
+        };
+        project.find_sources(has_root)?;
+        project.read_compile_commands()?;
+        Ok(project)
+    }
+
+    fn find_sources(&mut self, has_root: bool) -> Result<(), Error> {
+        let (folders, files): (Vec<&Path>, Vec<&Path>) =
+            self.targets.iter().map(PathBuf::as_path).partition(|target| target.is_dir());
+        let (named_anyway, mut folders): (Vec<&Path>, Vec<&Path>) = folders
+            .into_iter()
+            .filter(|&folder| folder != self.root)
+            .partition(|folder| self.excluded.matches(folder, true));
+        if has_root || self.targets.contains(&self.root) {
+            folders.push(&self.root);
+        }
+        let mut found = walk::walk(&folders, &self.excluded);
+        found.extend(walk::walk(&named_anyway, &Patterns::new(&self.root, &[])?));
+        let mut paths: Vec<PathBuf> = files.into_iter().filter(|file| is_source(file)).map(Path::to_owned).collect();
+        for item in found {
+            match item {
+                Found::File(path) => paths.push(path),
+                Found::Project(path) if self.target_of(&path).is_some() => self.nested.push(path),
+                Found::Unreadable(path, error) if self.target_of(&path).is_some() => self.unreadable.push(error),
+                _ => {}
+            }
+        }
+        paths.sort_unstable();
+        paths.dedup();
+        self.sources = paths.iter().map(|path| self.files.add(path)).collect();
+        Ok(())
+    }
+
+    fn read_compile_commands(&mut self) -> Result<(), Error> {
+        let Some(path) = compile_commands::locate(&self.root, self.settings.compile_commands.as_deref()) else {
+            return Ok(());
+        };
+        let mut commands = compile_commands::read(&path)?;
+        let mut distinct = FxHashMap::<BuildOptions, Arc<BuildOptions>>::default();
+        for &file in &self.sources {
+            let Some(command) = commands.remove(self.files.path(file)) else { continue };
+            self.settings.memory = self.settings.memory.or(command.memory);
+            self.settings.compiler = self.settings.compiler.or(command.compiler);
+            let options =
+                distinct.entry(command.options).or_insert_with_key(|own| Arc::new(self.settings.apply(own.clone())));
+            self.options.insert(file, options.clone());
+        }
+        Ok(())
+    }
+
+    /// The nearest target that is `path` or holds it.
+    fn target_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.ancestors().find(|&candidate| self.targets.contains(candidate))
+    }
+
+    /// Whether `exclude` covers the file, and the user did not name it all the same.
+    pub fn is_excluded(&self, file: FileId) -> bool {
+        let path = self.files.path(file);
+        self.excluded.matches(path, false)
+            && !self
+                .target_of(path)
+                .is_some_and(|target| target != self.root && self.excluded.matches(target, target != path))
+    }
+
+    /// Whether the file lies in the paths that the user gave.
+    pub fn is_target(&self, file: FileId) -> bool {
+        self.target_of(self.files.path(file)).is_some() && !self.is_excluded(file)
+    }
+
+    pub fn build_options(&self, file: FileId) -> Arc<BuildOptions> {
+        self.options.get(&file).unwrap_or(&self.default_options).clone()
     }
 
     pub fn memory(&self) -> Memory {
-        Memory::Discrete
+        self.settings.memory.unwrap_or_default()
     }
 
     pub fn compiler(&self) -> Option<Compiler> {
-        None
+        self.settings.compiler
     }
 
-    /// The user's description of a library routine's arguments.
-    pub fn library_routine(&self, _name: &str) -> Option<&[ArgumentUse]> {
-        None
+    /// The user's description of a library routine's arguments. Case does not matter.
+    pub fn library_routine(&self, name: &str) -> Option<&[ArgumentUse]> {
+        let mut routines = self.settings.routines.iter();
+        routines.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, uses)| uses.as_slice())
     }
+}
+
+fn common_folder(paths: &[PathBuf]) -> PathBuf {
+    let mut candidates = paths.first().into_iter().flat_map(|path| path.ancestors());
+    let holds_all = |folder: &&Path| folder.is_dir() && paths.iter().all(|path| path.starts_with(folder));
+    candidates.find(holds_all).map(Path::to_owned).unwrap_or_default()
 }

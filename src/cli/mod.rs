@@ -1,0 +1,47 @@
+//! The command line.
+
+mod check;
+mod explain;
+mod options;
+mod output;
+mod predict;
+
+use clap::Parser;
+
+use options::ProjectOptions;
+pub use output::Console;
+use output::{OutputOptions, TableFormat};
+
+/// The exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Clean = 0,
+    /// Errors, warnings or mismatches.
+    Findings = 1,
+    /// acclint could not do its job.
+    Failed = 2,
+}
+
+#[derive(Debug, Parser)]
+#[command(name = "acclint", version, about)]
+enum Command {
+    /// Find OpenACC data mistakes
+    Check(check::Arguments),
+    /// Show what each directive moves, which way and how many bytes
+    Predict(predict::Arguments),
+    /// Show a rule's manual page, or list the rules
+    #[command(alias = "rule")]
+    Explain(explain::Arguments),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> Status {
+    let console = Console::default();
+    let result = match Command::parse() {
+        Command::Check(arguments) => check::run(&arguments, &console),
+        Command::Predict(arguments) => predict::run(&arguments, &console),
+        Command::Explain(arguments) => explain::run(&arguments),
+    };
+    let status = result.map_err(|error| console.error(error)).ok();
+    status.filter(|_| !console.failed()).unwrap_or(Status::Failed)
+}

@@ -1,0 +1,63 @@
+//! The `json` format.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Finding, Location, Summary, severity_name};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    diagnostics: Vec<Entry<'a>>,
+    summary: &'a Summary,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    rule: &'a str,
+    severity: &'a str,
+    message: &'a str,
+    #[serde(flatten)]
+    location: Location,
+    symbol: Option<&'a str>,
+    label: &'a str,
+    related: Vec<Related<'a>>,
+    notes: &'a [String],
+    help: Option<&'a str>,
+    fix: Option<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    #[serde(flatten)]
+    location: Location,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    message: &'a str,
+    safe: bool,
+}
+
+/// Writes any value as indented JSON with a final newline.
+pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
+
+pub fn write(out: &mut dyn Write, findings: &[Finding], summary: &Summary) -> io::Result<()> {
+    let entries = findings.iter().map(|finding @ Finding { diagnostic, .. }| Entry {
+        rule: diagnostic.rule.name,
+        severity: severity_name(diagnostic.severity),
+        message: &diagnostic.message,
+        location: finding.location(),
+        symbol: diagnostic.symbol.map(|symbol| symbol.as_str()),
+        label: &diagnostic.label,
+        related: finding.witness().map(|(location, message)| Related { location, message }).collect(),
+        notes: &diagnostic.notes,
+        help: diagnostic.help.as_deref(),
+        fix: diagnostic.fix.as_ref().map(|fix| Fix { message: &fix.message, safe: fix.safe }),
+    });
+    write_json(out, &Document { diagnostics: entries.collect(), summary })
+}
