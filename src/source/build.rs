@@ -30,3 +30,10 @@ pub struct Configuration {
     /// Names and values, sorted by name.
     pub defines: Vec<(String, i64)>,
 }
+
+impl Configuration {
+    pub fn value(&self, name: &str) -> Option<i64> {
+        let index = self.defines.binary_search_by(|(defined, _)| defined.as_str().cmp(name)).ok()?;
+        Some(self.defines[index].1)
+    }
+}

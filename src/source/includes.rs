@@ -1,16 +1,20 @@
-//! Finds the file that an include names.
+//! Finds the file that an include names, and keeps the headers that were read.
 
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, RwLock};
 
 use rustc_hash::FxHashMap;
 
+use super::preprocess::Outline;
 use super::{BuildOptions, FileId, Files};
 
-/// The project's files by name, for includes that no known include folder explains.
 #[derive(Default)]
 pub struct Includes {
+    /// The project's files, for includes that no known include folder explains.
     by_name: FxHashMap<OsString, Vec<FileId>>,
+    /// Each header that was included, and whether by Fortran.
+    outlines: RwLock<FxHashMap<(FileId, bool), Arc<Outline>>>,
 }
 
 impl Includes {
@@ -21,7 +25,21 @@ impl Includes {
                 by_name.entry(name.to_owned()).or_default().push(file);
             }
         }
-        Self { by_name }
+        Self { by_name, outlines: RwLock::default() }
+    }
+
+    /// Drops what was read from `file`, whose text has changed.
+    pub fn invalidate(&mut self, file: FileId) {
+        self.outlines.get_mut().expect("no holder of the lock panics").retain(|(header, _), _| *header != file);
+    }
+
+    pub(super) fn outline(&self, file: FileId, fortran: bool, read: impl FnOnce() -> Outline) -> Arc<Outline> {
+        let known = self.outlines.read().expect("no holder of the lock panics").get(&(file, fortran)).cloned();
+        known.unwrap_or_else(|| {
+            let outline = Arc::new(read());
+            self.outlines.write().expect("no holder of the lock panics").insert((file, fortran), outline.clone());
+            outline
+        })
     }
 
     /// Looks beside the includer, then in the include folders, then for the project file nearest

@@ -1,6 +1,23 @@
 //! The C preprocessor, for all three languages.
 
+mod choose;
+mod condition;
+mod expand;
+mod headers;
+mod macros;
+mod outline;
+mod probe;
+mod run;
+mod strip;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
+use std::sync::Arc;
+
+pub(super) use outline::Outline;
+pub use outline::hash_lines;
+use run::Run;
 
 use super::{BuildOptions, Configuration, FileId, Files, Includes, Language, MappedText, Span};
 
@@ -39,13 +56,37 @@ pub struct Preprocessor<'a> {
 
 impl Preprocessor<'_> {
     /// A file that cannot be read gives empty text.
-    pub fn file(&self, file: FileId, _language: Language) -> Preprocessed {
+    pub fn file(&self, file: FileId, language: Language) -> Preprocessed {
         let text = self.files.text(file).map_or("", |text| text.as_str());
-        Preprocessed { text: MappedText::of_file(file, text), ..Preprocessed::default() }
+        self.text(MappedText::of_file(file, text), file, language)
     }
 
     /// Like [`Self::file`], for text that an earlier step made from `file`.
-    pub fn text(&self, text: MappedText, _file: FileId, _language: Language) -> Preprocessed {
-        Preprocessed { text, ..Preprocessed::default() }
+    pub fn text(&self, text: MappedText, file: FileId, language: Language) -> Preprocessed {
+        let fortran = language == Language::Fortran;
+        if fortran && !self.changes_fortran(text.as_str()) {
+            return Preprocessed { text, ..Preprocessed::default() };
+        }
+        let mut run = Run::new(*self, language, None);
+        run.result.text = MappedText::with_capacity(text.len());
+        run.file(&Outline::new(text, file, fortran));
+        run.result
     }
+
+    fn changes_fortran(&self, text: &str) -> bool {
+        let defined = self.options.defines.iter().filter_map(|(name, _)| name.split('(').next());
+        let mut names = ["__LINE__", "__FILE__"].into_iter().chain(defined);
+        hash_lines(text).next().is_some()
+            || names.any(|name| memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some())
+    }
+
+    fn header_outline(&self, file: FileId, fortran: bool) -> Option<Arc<Outline>> {
+        let text = self.files.text(file).ok()?.as_str();
+        Some(self.includes.outline(file, fortran, || Outline::new(MappedText::of_file(file, text), file, fortran)))
+    }
+}
+
+/// The text of a C or C++ file without its comments and backslash continuations.
+pub fn without_comments(text: &str) -> MappedText {
+    strip::strip(MappedText::of_file(FileId::default(), text), false)
 }

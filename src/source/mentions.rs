@@ -1,0 +1,89 @@
+//! Finds OpenACC in plain text, without parsing it.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::is_word_byte;
+
+/// What follows `acc_` in the names of the runtime routines.
+const ROUTINE_PREFIXES: [&str; 22] = [
+    "copy",
+    "pcopy",
+    "create",
+    "pcreate",
+    "present_or",
+    "delete",
+    "update_",
+    "malloc",
+    "free",
+    "map_data",
+    "unmap_data",
+    "memcpy",
+    "deviceptr",
+    "hostptr",
+    "is_present",
+    "attach",
+    "detach",
+    "wait",
+    "async_",
+    "init",
+    "shutdown",
+    "set_de",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mention {
+    /// A directive, or the text that a macro makes one from.
+    Directive,
+    /// The name of a runtime routine.
+    Call,
+    /// `acc` where a slip may have spoiled a sentinel.
+    Possible,
+}
+
+/// Each mention with its offset, in order.
+pub fn mentions(text: &str) -> impl Iterator<Item = (usize, Mention)> {
+    static ACC: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::new(["acc", "ACC", "Acc"]).expect("three short patterns fit"));
+    ACC.find_iter(text).filter_map(|found| {
+        let bytes = text.as_bytes();
+        Some((found.start(), classify(&bytes[..found.start()], &bytes[found.end()..])?))
+    })
+}
+
+/// The offsets of the directives and runtime calls.
+pub fn openacc_uses(text: &str) -> impl Iterator<Item = usize> {
+    mentions(text).filter(|(_, mention)| *mention != Mention::Possible).map(|(offset, _)| offset)
+}
+
+fn classify(before: &[u8], after: &[u8]) -> Option<Mention> {
+    if let [b'_', rest @ ..] = after {
+        let starts =
+            |prefix: &&str| rest.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix.as_bytes()));
+        let is_routine = !before.last().copied().is_some_and(is_word_byte) && ROUTINE_PREFIXES.iter().any(starts);
+        return is_routine.then_some(Mention::Call);
+    }
+    if let [lead @ .., b'!' | b'c' | b'C' | b'*', b'$' | b'@'] = before {
+        let commented_out = matches!(trim_blanks(lead).last(), Some(b'!' | b'$'));
+        return Some(if commented_out { Mention::Possible } else { Mention::Directive });
+    }
+    if after.first().is_some_and(u8::is_ascii_alphanumeric) && !before.ends_with(b"$") {
+        return None;
+    }
+    let lead = trim_blanks(before);
+    let word_follows =
+        matches!(after, [b' ' | b'\t', ..]) && after.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic);
+    let in_macro = lead.ends_with(b"(") || lead.strip_suffix(b"\"").is_some_and(|it| trim_blanks(it).ends_with(b"("));
+    if lead.ends_with(b"pragma") || (in_macro && word_follows) {
+        return Some(Mention::Directive);
+    }
+    let nearby = &lead[lead.len().saturating_sub(24)..];
+    let line = nearby.rsplit(|&byte| byte == b'\n').next().unwrap_or(nearby).trim_ascii();
+    let after_sentinel = line.contains(&b'#') || line.contains(&b'$') || line.ends_with(b"pragma");
+    (after_sentinel || matches!(line, b"!" | b"c" | b"C" | b"*")).then_some(Mention::Possible)
+}
+
+fn trim_blanks(text: &[u8]) -> &[u8] {
+    &text[..text.len() - text.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count()]
+}

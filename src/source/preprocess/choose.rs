@@ -1,0 +1,179 @@
+//! Chooses values for the macros that nothing settles.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Preprocessor;
+use super::outline::{Outline, hash_lines};
+use super::probe::{Arm, Changes, Probe};
+use super::run::Run;
+use crate::source::{Configuration, FileId, Language, MappedText};
+
+const MAX_OTHER_CONFIGURATIONS: usize = 6;
+/// How many configurations are tried for one file.
+const MAX_FILE_TRIALS: usize = 96;
+/// How many are tried for the project.
+const MAX_PROJECT_TRIALS: usize = 512;
+/// How many further changes may be made to get around an `#error`.
+const MAX_REPAIRS: usize = 4;
+/// Parts of the names of macros that a production build leaves undefined.
+const DIAGNOSTIC_WORDS: [&str; 4] = ["DEBUG", "DBG", "VERBOSE", "TRACE"];
+
+struct Subject {
+    outline: Outline,
+    language: Language,
+}
+
+/// A configuration, and what it gives for each subject that it may change.
+struct Trial {
+    configuration: Configuration,
+    probes: Vec<(usize, Probe)>,
+}
+
+impl Preprocessor<'_> {
+    /// Starting from this preprocessor's configuration, the one that reaches the most directives in `files`.
+    pub fn best_configuration(&self, files: &[(FileId, Language)]) -> Configuration {
+        let subjects = files.par_iter().filter_map(|&(file, language)| {
+            let subject = self.subject(file, language)?;
+            let probe = self.probe(&subject, self.configuration);
+            (!probe.tested.is_empty()).then_some((subject, probe))
+        });
+        let (subjects, mut probes): (Vec<Subject>, Vec<Probe>) = subjects.unzip();
+        let mut configuration = self.configuration.clone();
+        let mut tried = FxHashSet::default();
+        while tried.len() < MAX_PROJECT_TRIALS
+            && let Some(changes) = most_wanted(&probes, &tried)
+        {
+            let trial = self.trial(&subjects, &probes, &configuration, &changes);
+            tried.insert(changes);
+            let before = score(trial.probes.iter().map(|(index, _)| &probes[*index]));
+            let after = score(trial.probes.iter().map(|(_, probe)| probe));
+            let breaks_one = trial.probes.iter().any(|(index, probe)| probe.has_error && !probes[*index].has_error);
+            if !breaks_one && after > before {
+                configuration = trial.configuration;
+                for (index, probe) in trial.probes {
+                    probes[index] = probe;
+                }
+            }
+        }
+        configuration
+    }
+
+    /// Configurations that take the arms around the directives of `file` that this one does not.
+    pub fn other_configurations(&self, file: FileId, language: Language) -> Vec<Configuration> {
+        let Some(subject) = self.subject(file, language).filter(|_| !self.options.complete) else { return Vec::new() };
+        let primary = self.probe(&subject, self.configuration);
+        let wishes_of = |probe: &Probe, base: &Configuration| -> Vec<(Arm, Configuration, Changes)> {
+            let mut wishes: Vec<_> = probe.wishes.iter().collect();
+            wishes.sort_by_key(|wish| !wish.holds_directives);
+            wishes.into_iter().map(|wish| (wish.arm, base.clone(), wish.changes.clone())).collect()
+        };
+        let mut queue = VecDeque::from(wishes_of(&primary, self.configuration));
+        let mut reached = primary.taken.clone();
+        let mut chosen = Vec::new();
+        let mut tried = FxHashSet::default();
+        let mut attempt = |base: &Configuration, changes: &Changes| {
+            if tried.len() >= MAX_FILE_TRIALS || !tried.insert(changed(base, changes)) {
+                return None;
+            }
+            let (configuration, probe) = self.repaired(&subject, changed(base, changes));
+            (!probe.has_error || primary.has_error).then_some((configuration, probe))
+        };
+        while chosen.len() < MAX_OTHER_CONFIGURATIONS
+            && let Some((arm, base, changes)) = queue.pop_front()
+        {
+            let attempted = (!reached.contains(&arm)).then(|| attempt(&base, &changes)).flatten();
+            let Some((mut configuration, mut probe)) = attempted.filter(|it| it.1.taken.contains(&arm)) else {
+                continue;
+            };
+            // Unrelated macros change together only when there are too many to change one at a time.
+            let open = || queue.iter().filter(|(arm, ..)| !reached.contains(arm));
+            let waiting: FxHashSet<&Changes> =
+                open().filter(|it| !probe.taken.contains(&it.0)).map(|it| &it.2).collect();
+            if chosen.len() + waiting.len() >= MAX_OTHER_CONFIGURATIONS {
+                for (other, _, changes) in open() {
+                    if !probe.taken.contains(other)
+                        && let Some(both) = attempt(&configuration, changes)
+                        && both.1.taken.contains(other)
+                        && probe.taken.difference(&reached).all(|arm| both.1.taken.contains(arm))
+                    {
+                        (configuration, probe) = both;
+                    }
+                }
+            }
+            reached.extend(&probe.taken);
+            queue.extend(wishes_of(&probe, &configuration));
+            chosen.push(configuration);
+        }
+        chosen
+    }
+
+    fn subject(&self, file: FileId, language: Language) -> Option<Subject> {
+        let text = self.files.text(file).ok()?.as_str();
+        hash_lines(text).next()?;
+        let outline = Outline::new(MappedText::of_file(file, text), file, language == Language::Fortran);
+        Some(Subject { outline, language })
+    }
+
+    fn probe(&self, subject: &Subject, configuration: &Configuration) -> Probe {
+        let mut run = Run::new(Preprocessor { configuration, ..*self }, subject.language, Some(Probe::default()));
+        run.file(&subject.outline);
+        let mut probe = run.probe.unwrap_or_default();
+        probe.has_error = run.result.has_error;
+        probe
+    }
+
+    /// `configuration`, with the further changes that an `#error` in `subject` asks for.
+    fn repaired(&self, subject: &Subject, mut configuration: Configuration) -> (Configuration, Probe) {
+        let mut probe = self.probe(subject, &configuration);
+        for _ in 0..MAX_REPAIRS {
+            let repairs = probe.wishes.iter().filter(|wish| wish.avoids_error);
+            let Some(repair) = repairs.min_by_key(|wish| wish.changes.iter().any(|it| it.1.is_none())) else { break };
+            configuration = changed(&configuration, &repair.changes);
+            probe = self.probe(subject, &configuration);
+        }
+        (configuration, probe)
+    }
+
+    fn trial(&self, subjects: &[Subject], probes: &[Probe], base: &Configuration, changes: &Changes) -> Trial {
+        let run = |configuration: Configuration| {
+            let differs = |name: &&str| configuration.value(name) != base.value(name);
+            let affected = probes.par_iter().enumerate().filter(|(_, probe)| probe.tested.iter().any(differs));
+            let probes = affected.map(|(index, _)| (index, self.probe(&subjects[index], &configuration))).collect();
+            Trial { configuration, probes }
+        };
+        let trial = run(changed(base, changes));
+        match trial.probes.iter().find(|(index, probe)| probe.has_error && !probes[*index].has_error) {
+            Some((index, _)) => run(self.repaired(&subjects[*index], trial.configuration).0),
+            None => trial,
+        }
+    }
+}
+
+fn score<'a>(probes: impl Iterator<Item = &'a Probe>) -> (usize, usize, usize) {
+    probes.fold((0, 0, 0), |(directives, clean, arms), probe| {
+        (directives + probe.directives, clean + usize::from(!probe.has_error), arms + probe.promising_arms)
+    })
+}
+
+/// The changes not yet tried that the most arms with directives ask for.
+fn most_wanted(probes: &[Probe], tried: &FxHashSet<Changes>) -> Option<Changes> {
+    let is_diagnostic = |name: &str| DIAGNOSTIC_WORDS.iter().any(|word| name.to_ascii_uppercase().contains(word));
+    let mut demand: BTreeMap<&Changes, (usize, std::cmp::Reverse<usize>)> = BTreeMap::new();
+    let wishes = probes.iter().flat_map(|probe| &probe.wishes);
+    for (order, wish) in wishes.filter(|wish| wish.holds_directives || wish.avoids_error).enumerate() {
+        demand.entry(&wish.changes).or_insert((0, std::cmp::Reverse(order))).0 += usize::from(wish.holds_directives);
+    }
+    demand.retain(|changes, _| !tried.contains(*changes) && !changes.iter().any(|(name, _)| is_diagnostic(name)));
+    demand.into_iter().max_by_key(|(_, rank)| *rank).map(|(changes, _)| changes.clone())
+}
+
+fn changed(base: &Configuration, changes: &Changes) -> Configuration {
+    let kept = base.defines.iter().filter(|(name, _)| changes.iter().all(|change| change.0 != name)).cloned();
+    let added = changes.iter().filter_map(|(name, value)| Some((name.to_string(), (*value)?)));
+    let mut defines: Vec<_> = kept.chain(added).collect();
+    defines.sort();
+    Configuration { defines }
+}

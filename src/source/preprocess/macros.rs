@@ -1,0 +1,154 @@
+//! Macro definitions and the table of those in force.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::source::{BuildOptions, Language, Lexeme, Lexer, TokenKind, openacc_uses};
+
+/// Macros of platforms and compiler passes that never build OpenACC code.
+const NEVER_DEFINED: [&str; 7] =
+    ["__cplusplus", "_WIN32", "_WIN64", "_MSC_VER", "__CYGWIN__", "__CUDA_ARCH__", "__HIP_DEVICE_COMPILE__"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub text: &'static str,
+    pub spaced: bool,
+    /// Met inside its own macro's expansion, and so never expanded.
+    pub painted: bool,
+    /// Its offset in the text being read, unless a macro's body supplied it.
+    pub origin: Option<u32>,
+    /// For a string that `#` made, the index of the tokens it spells.
+    pub spelled: Option<u32>,
+}
+
+impl Token {
+    pub fn new(kind: TokenKind, text: &str) -> Self {
+        Self { kind, text: intern(text), spaced: false, painted: false, origin: None, spelled: None }
+    }
+
+    /// `previous_end` is where the token before it ended.
+    pub fn read(lexeme: Lexeme, previous_end: usize) -> Self {
+        Self {
+            spaced: lexeme.start > previous_end,
+            origin: Some(lexeme.start as u32),
+            ..Self::new(lexeme.kind, lexeme.text)
+        }
+    }
+}
+
+pub fn intern(text: &str) -> &'static str {
+    ustr::ustr(text).as_str()
+}
+
+/// All that `lexer` has left, as tokens with no origin.
+pub fn tokens(mut lexer: Lexer) -> Vec<Token> {
+    std::iter::from_fn(|| {
+        let previous_end = lexer.offset();
+        Some(Token { origin: None, ..Token::read(lexer.next()?, previous_end) })
+    })
+    .collect()
+}
+
+#[derive(Debug, Default)]
+pub struct Macro {
+    pub name: &'static str,
+    /// Each parameter's position, if the macro is function-like.
+    pub parameters: Option<FxHashMap<&'static str, usize>>,
+    pub variadic: bool,
+    pub body: Vec<Token>,
+    pub holds_openacc: bool,
+}
+
+impl Macro {
+    /// Reads what follows `#define`.
+    pub fn parse(text: &str, range: Range<usize>, fortran: bool) -> Option<Macro> {
+        let mut lexer = Lexer::new(text, range.clone()).fortran(fortran);
+        let name = lexer.next().filter(|name| name.kind == TokenKind::Word)?;
+        let mut definition = Macro { name: intern(name.text), ..Macro::default() };
+        if text[name.end()..range.end].starts_with('(') {
+            let mut parameters = FxHashMap::default();
+            let mut named = false;
+            for lexeme in lexer.by_ref().take_while(|lexeme| lexeme.text != ")") {
+                definition.variadic |= lexeme.text == "...";
+                if lexeme.kind == TokenKind::Word || (lexeme.text == "..." && !named) {
+                    let name = if lexeme.text == "..." { "__VA_ARGS__" } else { intern(lexeme.text) };
+                    let position = parameters.len();
+                    parameters.entry(name).or_insert(position);
+                }
+                named = lexeme.kind == TokenKind::Word;
+            }
+            definition.parameters = Some(parameters);
+        }
+        definition.holds_openacc = openacc_uses(&text[lexer.offset()..range.end]).next().is_some();
+        definition.body = tokens(lexer);
+        Some(definition)
+    }
+}
+
+/// How sure it is that a build has a macro as the table has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Settled,
+    /// Set in an arm that nothing settles.
+    Doubtful,
+    /// Set by the configuration.
+    Chosen,
+}
+
+pub struct Entry {
+    /// `None` if it is known to be undefined.
+    pub definition: Option<Arc<Macro>>,
+    pub standing: Standing,
+}
+
+#[derive(Default)]
+pub struct Macros {
+    entries: FxHashMap<&'static str, Entry>,
+}
+
+impl Macros {
+    pub fn predefined(language: Language, options: &BuildOptions) -> Self {
+        let mut macros = Self::default();
+        let fortran = language == Language::Fortran;
+        for name in NEVER_DEFINED {
+            macros.set(name, None, Standing::Settled);
+        }
+        let standard: &[&str] = match language {
+            Language::C => &["_Pragma(text)", "__STDC__ 1", "__STDC_VERSION__ 201710L"],
+            Language::Cpp => &["_Pragma(text)", "__STDC__ 1", "__cplusplus 201703L"],
+            Language::Fortran => &[],
+        };
+        for line in ["_OPENACC 201711", "__FILE__ \"file\"", "__LINE__"].iter().chain(standard) {
+            macros.define(line, fortran, Standing::Settled);
+        }
+        for (name, replacement) in &options.defines {
+            macros.define(&format!("{name} {replacement}"), fortran, Standing::Settled);
+        }
+        for name in &options.undefines {
+            macros.set(intern(name), None, Standing::Settled);
+        }
+        macros
+    }
+
+    /// Defines a macro from the text that would follow `#define`.
+    pub fn define(&mut self, line: &str, fortran: bool, standing: Standing) {
+        if let Some(definition) = Macro::parse(line, 0..line.len(), fortran) {
+            self.set(definition.name, Some(Arc::new(definition)), standing);
+        }
+    }
+
+    pub fn set(&mut self, name: &'static str, definition: Option<Arc<Macro>>, standing: Standing) {
+        self.entries.insert(name, Entry { definition, standing });
+    }
+
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.get(name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Macro> {
+        self.entries.get(name)?.definition.as_deref()
+    }
+}

@@ -1,0 +1,188 @@
+//! What a dry run learns: how many directives a configuration reaches, and how to reach the rest.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+
+use super::condition::Condition;
+use super::headers::Header;
+use super::macros::Macro;
+use super::outline::{Command, Outline};
+use super::run::Run;
+use crate::source::{Configuration, FileId};
+
+/// How many conditions the search for one arm's macros may evaluate.
+const MAX_TRIES: usize = 2000;
+const MAX_CHANGES: usize = 4;
+/// Of a longer `#elif` chain, no other arm is sought.
+const MAX_ARMS: usize = 32;
+const MAX_DIRECTIVE_MACROS: usize = 64;
+
+/// An arm, by its file, the offset of its `#if` and its position. The one past the last is the empty `#else`.
+pub type Arm = (FileId, usize, usize);
+/// Macros to define, or with `None` to leave undefined.
+pub type Changes = Vec<(&'static str, Option<i64>)>;
+
+/// An arm not taken, and what would take it.
+#[derive(Clone)]
+pub struct Wish {
+    pub arm: Arm,
+    pub changes: Changes,
+    pub holds_directives: bool,
+    /// It avoids the `#error` in the arm that was taken.
+    pub avoids_error: bool,
+}
+
+#[derive(Default)]
+pub struct Probe {
+    pub directives: usize,
+    /// The taken arms that hold directives, if only in a conditional of their own.
+    pub promising_arms: usize,
+    pub has_error: bool,
+    /// The arms taken in conditionals that hold a directive.
+    pub taken: FxHashSet<Arm>,
+    pub wishes: Vec<Wish>,
+    /// The open macros that the outcome depends on.
+    pub tested: FxHashSet<&'static str>,
+    directive_macros: Vec<&'static str>,
+}
+
+impl Probe {
+    pub fn read(&mut self, outline: &Outline, range: Range<usize>) {
+        self.directives += self.count(outline, range);
+    }
+
+    pub fn define(&mut self, definition: &Macro) {
+        if definition.holds_openacc || definition.body.iter().any(|token| self.directive_macros.contains(&token.text)) {
+            self.directives += 1;
+            if self.directive_macros.len() < MAX_DIRECTIVE_MACROS && !self.directive_macros.contains(&definition.name) {
+                self.directive_macros.push(definition.name);
+            }
+        }
+    }
+
+    fn count(&self, outline: &Outline, range: Range<usize>) -> usize {
+        let text = &outline.text.as_bytes()[range.clone()];
+        let by_macros: usize = self.directive_macros.iter().map(|name| memmem::find_iter(text, name).count()).sum();
+        outline.uses_in(range) + by_macros
+    }
+}
+
+/// What one arm holds.
+#[derive(Default)]
+struct Contents {
+    directives: usize,
+    /// Those of them in the bodies of macros.
+    in_definitions: usize,
+    error: bool,
+}
+
+impl Run<'_> {
+    /// `arms` are the index of each arm's line with its condition.
+    pub fn note_conditional(&mut self, outline: &Outline, arms: &[(usize, Condition)], taken: Option<usize>) {
+        if self.probe.is_none() || arms.len() > MAX_ARMS || arms.iter().all(|(_, it)| it.open_macros().is_empty()) {
+            return;
+        }
+        let mut contents: Vec<Contents> = arms.iter().map(|(line, _)| self.contents(outline, *line)).collect();
+        contents.push(Contents::default());
+        let taken = taken.unwrap_or(arms.len());
+        let holds_code = contents.iter().any(|arm| arm.directives > arm.in_definitions);
+        let arm = |position| (outline.file, outline.start_of(arms[0].0), position);
+        let Some(probe) = &mut self.probe else { return };
+        probe.promising_arms += usize::from(contents[taken].directives > 0);
+        for (position, this) in contents.iter().enumerate() {
+            let avoids_error = contents[taken].error;
+            if this.error || !(holds_code || avoids_error || this.directives > 0) {
+                continue;
+            }
+            if position == taken {
+                probe.taken.insert(arm(position));
+            } else if let Some(changes) = solve(arms, position, self.preprocessor.configuration) {
+                probe.wishes.push(Wish {
+                    arm: arm(position),
+                    changes,
+                    holds_directives: this.directives > 0,
+                    avoids_error,
+                });
+            }
+        }
+    }
+
+    fn contents(&mut self, outline: &Outline, index: usize) -> Contents {
+        let arm = &outline.lines[index];
+        let range = arm.range.end..outline.start_of(arm.arm_end);
+        let directives = self.probe.as_ref().map_or(0, |probe| probe.count(outline, range));
+        let mut contents = Contents { directives, ..Contents::default() };
+        let mut depth = 0;
+        for line in &outline.lines[index + 1..arm.arm_end] {
+            match &line.command {
+                Command::If(_) => depth += 1,
+                Command::EndIf => depth -= 1,
+                Command::Error => contents.error |= depth == 0,
+                Command::Define(_) => {
+                    contents.in_definitions +=
+                        self.probe.as_ref().map_or(0, |it| it.count(outline, line.range.clone()));
+                }
+                Command::Include(tokens) => {
+                    if let Header::Found(file) = self.header(tokens, outline.file)
+                        && let Some(header) = self.preprocessor.header_outline(file, self.fortran)
+                    {
+                        contents.directives += header.uses_in(0..header.text.len());
+                    }
+                }
+                _ => {}
+            }
+        }
+        contents
+    }
+}
+
+/// The fewest changes to `configuration` that make the conditional take arm `wanted`.
+fn solve(arms: &[(usize, Condition)], wanted: usize, configuration: &Configuration) -> Option<Changes> {
+    let conditions = || arms.iter().take(wanted + 1).map(|(_, condition)| condition);
+    let (mut names, mut valued, mut numbers) = (Vec::new(), Vec::new(), vec![1]);
+    for condition in conditions() {
+        names.extend(condition.open_macros());
+        condition.leaves(&mut |leaf| match leaf {
+            Condition::Open(name) => valued.push(*name),
+            Condition::Constant(value) => numbers.extend([0, 1, -1].map(|step| value.number.wrapping_add(step))),
+            _ => {}
+        });
+    }
+    let mut seen = FxHashSet::default();
+    let moves = names.iter().flat_map(|&name| {
+        let numbers = if valued.contains(&name) { &numbers[..] } else { &numbers[..1] };
+        std::iter::once(None).chain(numbers.iter().copied().map(Some)).map(move |value| (name, value))
+    });
+    let moves: Changes = moves
+        .filter(|&(name, value)| value != configuration.value(name) && seen.insert((name, value)))
+        .take(MAX_TRIES)
+        .collect();
+    let takes_it = |changes: &Changes| {
+        let value = |name: &str| changes.iter().find(|it| it.0 == name).map_or(configuration.value(name), |it| it.1);
+        conditions().position(|condition| condition.evaluate(&value).number != 0).unwrap_or(arms.len()) == wanted
+    };
+    // Breadth first, so the first answer is a smallest one.
+    let mut queue = std::collections::VecDeque::from([(Changes::new(), 0)]);
+    let mut tries = 0;
+    while let Some((changes, first_move)) = queue.pop_front() {
+        for (index, step) in moves.iter().enumerate().skip(first_move) {
+            if changes.iter().any(|change| change.0 == step.0) {
+                continue;
+            }
+            let longer = [&changes[..], &[*step]].concat();
+            tries += 1;
+            if tries > MAX_TRIES {
+                return None;
+            }
+            if takes_it(&longer) {
+                return Some(longer);
+            }
+            if longer.len() < MAX_CHANGES {
+                queue.push_back((longer, index + 1));
+            }
+        }
+    }
+    None
+}
