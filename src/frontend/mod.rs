@@ -1,5 +1,7 @@
 //! Lowers source files to the IR.
 
+pub mod jumps;
+
 use std::sync::Arc;
 
 use crate::ir::{Name, Unit};
