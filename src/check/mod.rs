@@ -1,9 +1,13 @@
 //! Runs the analysis and the rules, and decides which findings the user sees.
 
+pub mod allow;
+mod baseline;
 mod selection;
+pub mod unused_allow;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub use baseline::{Baseline, Fingerprint};
 pub use selection::{find_rule, group_name};
 
 use crate::analysis::{self, Analysis};
@@ -16,11 +20,26 @@ use selection::Selection;
 pub struct Checker {
     project: Project,
     selection: Selection,
+    baseline: Option<Baseline>,
 }
 
 impl Checker {
     pub fn new(project: Project) -> Result<Self, Error> {
-        Ok(Self { selection: Selection::new(&project)?, project })
+        Ok(Self { selection: Selection::new(&project)?, project, baseline: None })
+    }
+
+    /// The baseline that the settings name, or else the one in the project's root, which need not exist.
+    pub fn baseline_path(&self) -> PathBuf {
+        self.project.settings.baseline.clone().unwrap_or_else(|| self.project.root.join(baseline::FILE_NAME))
+    }
+
+    /// From now on, leaves out the findings that the baseline knows.
+    pub fn use_baseline(&mut self) -> Result<(), Error> {
+        let path = self.baseline_path();
+        if self.project.settings.baseline.is_some() || path.exists() {
+            self.baseline = Some(Baseline::read(&path)?);
+        }
+        Ok(())
     }
 
     pub fn project(&self) -> &Project {
@@ -32,6 +51,18 @@ impl Checker {
         self.project.files.set_text(file, text);
     }
 
+    /// Gives a file the text that it once had, and brings it back into the project if it has been deleted.
+    pub fn restore(&mut self, file: FileId, text: String) {
+        let Project { files, sources, .. } = &self.project;
+        if let Err(index) = sources.binary_search_by_key(&files.path(file), |&source| files.path(source))
+            && !files.path(file).exists()
+            && !self.project.is_excluded(file)
+        {
+            self.project.sources.insert(index, file);
+        }
+        self.set_text(file, Some(text));
+    }
+
     pub fn analyze(&mut self) -> Analysis {
         analysis::analyze(&self.project)
     }
@@ -39,7 +70,9 @@ impl Checker {
     /// The whole project's findings under its settings, sorted by place.
     pub fn findings(&self, analysis: &Analysis) -> Vec<Diagnostic> {
         let files = &self.project.files;
-        let mut findings: Vec<Diagnostic> = rules::check(&self.project, analysis)
+        let mut findings = rules::check(&self.project, analysis);
+        allow::apply(&self.project, &self.selection, &analysis.coverage, &mut findings);
+        let mut findings: Vec<Diagnostic> = findings
             .into_iter()
             .filter(|finding| !self.project.is_excluded(finding.span.file))
             .filter_map(|finding| {
@@ -55,7 +88,10 @@ impl Checker {
                 .cmp(&(place(files, b.span), b.rule.name, &b.message))
                 .then_with(|| (witness(a), &a.notes).cmp(&(witness(b), &b.notes)))
         });
-        findings
+        match &self.baseline {
+            Some(baseline) => baseline.subtract(&self.project, findings),
+            None => findings,
+        }
     }
 
     /// Whether any label of the finding lies in the paths that the user gave.

@@ -2,9 +2,11 @@
 
 mod check;
 mod explain;
+mod generate;
 mod options;
 mod output;
 mod predict;
+mod since;
 
 use clap::Parser;
 
@@ -32,6 +34,17 @@ enum Command {
     /// Show a rule's manual page, or list the rules
     #[command(alias = "rule")]
     Explain(explain::Arguments),
+    /// Run the language server on standard input and output
+    Server {
+        /// Some editors pass this; there is no other transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a completion script for a shell
+    #[command(alias = "generate-shell-completion")]
+    Completions { shell: clap_complete::Shell },
+    /// Print a generated file
+    Generate { file: generate::File },
 }
 
 /// Runs the command that the process's arguments name.
@@ -41,6 +54,11 @@ pub fn run() -> Status {
         Command::Check(arguments) => check::run(&arguments, &console),
         Command::Predict(arguments) => predict::run(&arguments, &console),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Server { .. } => {
+            crate::lsp::serve().map(|orderly| if orderly { Status::Clean } else { Status::Findings })
+        }
+        Command::Completions { shell } => generate::completions(shell),
+        Command::Generate { file } => generate::run(file),
     };
     let status = result.map_err(|error| console.error(error)).ok();
     status.filter(|_| !console.failed()).unwrap_or(Status::Failed)

@@ -95,6 +95,11 @@ impl ProjectOptions {
     }
 }
 
+/// What to show while the project is analyzed.
+pub fn activity(checker: &Checker) -> String {
+    format!("Analyzing a project of {}", crate::report::count(checker.project().sources.len(), "file"))
+}
+
 /// Names each source file among the paths given that cannot be read.
 pub fn report_unreadable(project: &project::Project, console: &Console) {
     for &file in &project.sources {

@@ -5,11 +5,16 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice, NoColor};
 
 use crate::project::Error;
 use crate::report::{WriteColor, inert};
+
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
+const PROGRESS_TICK: Duration = Duration::from_millis(100);
 
 /// The formats of a command that prints a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -32,6 +37,10 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
+    pub fn is_file(&self) -> bool {
+        self.output_file.is_some()
+    }
+
     /// Lets `report` write to the chosen place. A reader that has gone is no error.
     pub fn write(&self, report: impl FnOnce(&mut dyn WriteColor) -> io::Result<()>) -> Result<(), Error> {
         let finish = |out: &mut dyn WriteColor| match report(out).and_then(|()| out.flush()) {
@@ -74,6 +83,28 @@ impl Console {
     pub fn say(&self, message: impl Display) {
         // With standard error closed there is nobody left to tell.
         let _ = writeln!(io::stderr(), "{}", inert(&message.to_string()));
+    }
+
+    /// Does `work`. If that takes long, a terminal shows what is going on.
+    pub fn while_showing<T>(&self, activity: impl Display + Send, work: impl FnOnce() -> T) -> T {
+        if !io::stderr().is_terminal() {
+            return work();
+        }
+        let (running, finished) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let (start, mut pause, mut line) = (Instant::now(), PROGRESS_DELAY, String::new());
+                while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                    (pause, line) = (PROGRESS_TICK, format!("{activity} ({:.1} s)", start.elapsed().as_secs_f32()));
+                    let _ = write!(io::stderr(), "\r{line}");
+                }
+                if !line.is_empty() {
+                    let _ = write!(io::stderr(), "\r{:1$}\r", "", line.len());
+                }
+            });
+            let _running = running;
+            work()
+        })
     }
 
     pub fn failed(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::report_unreadable;
+use super::options::{activity, report_unreadable};
 use super::{Console, OutputOptions, ProjectOptions, Status, TableFormat};
 use crate::project::{Error, Settings};
 use crate::report::prediction;
@@ -24,11 +24,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Status, Error> {
     let checkers = arguments.project.open(&arguments.paths, Settings::default(), console).leak();
     if checkers.is_empty() {
-        return Ok(Status::Clean);
+        return Ok(Status::Failed);
     }
     let mut sites = Vec::new();
     for checker in checkers {
-        let analysis = Box::leak(Box::new(checker.analyze()));
+        let analysis = Box::leak(Box::new(console.while_showing(activity(checker), || checker.analyze())));
         let project = checker.project();
         report_unreadable(project, console);
         let asked_for = analysis.prediction.sites.iter().filter(|site| project.is_target(site.span.file));

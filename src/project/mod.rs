@@ -17,7 +17,8 @@ pub use paths::{Patterns, relative, resolve};
 pub use settings::{ArgumentUse, Compiler, Level, Memory, Settings, unknown_name};
 pub use walk::is_source;
 
-use crate::source::{BuildOptions, FileId, Files};
+use crate::source::layout::{Code, Layout};
+use crate::source::{BuildOptions, FileId, Files, decode};
 use walk::Found;
 
 /// Why acclint cannot do its job, in words for the user.
@@ -42,12 +43,7 @@ pub fn read_document(path: &Path) -> Result<String, Error> {
         return Err(Error::in_file(path, "not a regular file"));
     }
     let bytes = std::fs::read(path).map_err(|error| Error::in_file(path, error))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-/// Whether a change to the file changes how a project is opened.
-pub fn is_configuration(path: &Path) -> bool {
-    [settings::FILE_NAME, compile_commands::FILE_NAME, ".gitignore"].iter().any(|name| path.ends_with(name))
+    Ok(decode(&bytes))
 }
 
 pub struct Project {
@@ -160,6 +156,18 @@ impl Project {
 
     pub fn build_options(&self, file: FileId) -> Arc<BuildOptions> {
         self.options.get(&file).unwrap_or(&self.default_options).clone()
+    }
+
+    /// The file's text, and the same with its comments blanked.
+    pub fn code(&self, file: FileId) -> Option<(&str, Code)> {
+        let text = self.files.text(file).ok()?.as_str();
+        Some((text, Code::new(Layout::of(self.files.path(file), text, &self.build_options(file)), text)))
+    }
+
+    /// The files, present or not, whose change calls for opening the project again.
+    pub fn configuration_files(&self) -> Vec<PathBuf> {
+        let database = compile_commands::locate(&self.root, self.settings.compile_commands.as_deref());
+        [settings::FILE_NAME, ".gitignore"].iter().map(|name| self.root.join(name)).chain(database).collect()
     }
 
     pub fn memory(&self) -> Memory {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::text::inert_json;
 use super::{Finding, Location, Summary, severity_name};
 
 #[derive(Serialize)]
@@ -38,12 +39,19 @@ struct Related<'a> {
 struct Fix<'a> {
     message: &'a str,
     safe: bool,
+    edits: Vec<Edit<'a>>,
+}
+
+#[derive(Serialize)]
+struct Edit<'a> {
+    #[serde(flatten)]
+    location: Location,
+    text: &'a str,
 }
 
 /// Writes any value as indented JSON with a final newline.
 pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
+    writeln!(out, "{}", inert_json(&serde_json::to_string_pretty(value)?))
 }
 
 pub fn write(out: &mut dyn Write, findings: &[Finding], summary: &Summary) -> io::Result<()> {
@@ -57,7 +65,11 @@ pub fn write(out: &mut dyn Write, findings: &[Finding], summary: &Summary) -> io
         related: finding.witness().map(|(location, message)| Related { location, message }).collect(),
         notes: &diagnostic.notes,
         help: diagnostic.help.as_deref(),
-        fix: diagnostic.fix.as_ref().map(|fix| Fix { message: &fix.message, safe: fix.safe }),
+        fix: diagnostic.fix.as_ref().map(|fix| Fix {
+            message: &fix.message,
+            safe: fix.safe,
+            edits: finding.edits().map(|(location, text)| Edit { location, text }).collect(),
+        }),
     });
     write_json(out, &Document { diagnostics: entries.collect(), summary })
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use super::inert;
@@ -15,6 +16,12 @@ static WORKING_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| resolve(Path::new(".
 /// The path as seen from the working folder.
 pub fn shown_path(path: &Path) -> String {
     relative(path, &WORKING_FOLDER)
+}
+
+/// The path as part of a URI.
+pub fn encode_path(path: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, RESERVED).to_string()
 }
 
 /// Lines and columns start at 1, columns count characters, and the end is just past the span.

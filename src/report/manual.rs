@@ -24,3 +24,23 @@ fn list() -> Vec<[String; 4]> {
 pub fn write_list(out: &mut dyn WriteColor) -> io::Result<()> {
     write_table(out, "", &list())
 }
+
+/// The text of `docs/rules.md`.
+pub fn book() -> String {
+    let mut book = "# Rules\n\n\
+        An *error* is wrong whenever its path runs. A *warning* is very likely wrong, or clearly wasteful. A *note* is\n\
+        advice, shown with `--notes`. `acclint explain RULE` prints a rule's page, and [settings](settings.md) turn rules on\n\
+        and off.\n\n\
+        <!-- Generated from src/rules by `cargo run -- generate rules > docs/rules.md`. -->\n\n"
+        .to_owned();
+    for (index, [name, group, severity, summary]) in list().into_iter().enumerate() {
+        book += &match index {
+            0 => format!("| {name} | {group} | {severity} | {summary} |\n|---|---|---|---|\n"),
+            _ => format!("| [`{name}`](#{name}) | {group} | {severity} | {} |\n", summary.replace('|', "\\|")),
+        };
+    }
+    for rule in RULES {
+        book += &format!("\n#{}", page(rule).replace("\n## ", "\n### "));
+    }
+    book
+}

@@ -1,23 +1,30 @@
 //! Writes findings and predictions for people and for programs.
 
+mod ci;
 mod json;
 mod location;
 pub mod manual;
 pub mod prediction;
+mod sarif;
+mod statistics;
 mod terminal;
 mod text;
 
 use std::io;
+use std::path::Path;
 
 pub use codespan_reporting::term::termcolor::WriteColor;
 pub use json::write_json;
-pub use location::{Location, shown_path};
+pub use location::{Location, encode_path, shown_path};
 use serde::Serialize;
 pub use terminal::Renderer;
-pub use text::{count, inert, write_bold, write_table};
+pub use text::{count, inert, inert_diff, write_bold, write_table};
 
+use crate::check::Fingerprint;
+use crate::fix::{Change, Editor};
 use crate::project::Project;
 use crate::rules::{Diagnostic, Severity};
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -26,16 +33,52 @@ pub enum Format {
     Full,
     /// One line for each finding
     Concise,
+    /// Findings, fixes and counts for scripts
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A code quality report for GitLab
+    Gitlab,
+    /// JUnit XML
+    Junit,
 }
 
 /// A finding with the project that its spans point into.
 pub struct Finding<'a> {
-    pub project: &'a Project,
+    project: &'a Project,
     pub diagnostic: Diagnostic,
+    /// Its fix, written out.
+    changes: Vec<Change>,
 }
 
-impl Finding<'_> {
+impl<'a> Finding<'a> {
+    /// The project's findings, without the fixes that cannot be written.
+    pub fn all(project: &'a Project, diagnostics: Vec<Diagnostic>) -> impl Iterator<Item = Self> {
+        let mut editor = Editor::new(project);
+        diagnostics.into_iter().map(move |mut diagnostic| {
+            let changes = diagnostic.fix.as_ref().and_then(|fix| editor.changes(fix));
+            diagnostic.fix = diagnostic.fix.filter(|_| changes.is_some());
+            Finding { project, diagnostic, changes: changes.unwrap_or_default() }
+        })
+    }
+
+    pub fn path(&self) -> &'a Path {
+        self.project.files.path(self.diagnostic.span.file)
+    }
+
+    fn edits(&self) -> impl Iterator<Item = (Location, &str)> {
+        self.changes.iter().map(|Change { file, range, text }| {
+            let span = Span::new(*file, range.start as u32, range.end as u32);
+            (Location::new(&self.project.files, span), text.as_str())
+        })
+    }
+
+    fn prose(&self) -> Vec<String> {
+        prose(&self.diagnostic)
+    }
+
     fn location(&self) -> Location {
         Location::new(&self.project.files, self.diagnostic.span)
     }
@@ -45,12 +88,25 @@ impl Finding<'_> {
     }
 }
 
+/// A finding's message, its notes and its help, one to a line.
+pub fn prose(diagnostic: &Diagnostic) -> Vec<String> {
+    let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
+    std::iter::once(&diagnostic.message).chain(&diagnostic.notes).cloned().chain(help).collect()
+}
+
+fn identifiers(findings: &[Finding]) -> Vec<String> {
+    Fingerprint::identifiers(findings.iter().map(|finding| Fingerprint::new(finding.project, &finding.diagnostic)))
+}
+
 /// Counts over the paths that the user gave.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     pub files: usize,
     pub directives: usize,
     pub directives_analyzed: usize,
+    /// How many findings `--fix` mended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<usize>,
 }
 
 pub fn severity_name(severity: Severity) -> &'static str {
@@ -66,6 +122,23 @@ pub fn write(out: &mut dyn WriteColor, format: Format, findings: &[Finding], sum
         Format::Full => terminal::write_full(out, findings).and_then(|()| write_summary(out, findings, summary)),
         Format::Concise => terminal::write_concise(out, findings).and_then(|()| write_summary(out, findings, summary)),
         Format::Json => json::write(out, findings, summary),
+        Format::Sarif => sarif::write(out, findings),
+        Format::Github => ci::write_github(out, findings),
+        Format::Gitlab => ci::write_gitlab(out, findings),
+        Format::Junit => ci::write_junit(out, findings),
+    }
+}
+
+/// Writes a count for each rule in place of the findings.
+pub fn write_statistics(
+    out: &mut dyn WriteColor,
+    format: Format,
+    findings: &[Finding],
+    summary: &Summary,
+) -> io::Result<()> {
+    match format {
+        Format::Json => statistics::write_document(out, findings),
+        _ => statistics::write_rows(out, findings).and_then(|()| write_summary(out, findings, summary)),
     }
 }
 
@@ -80,5 +153,19 @@ fn write_summary(out: &mut dyn WriteColor, findings: &[Finding], summary: &Summa
     }
     let (directives, files) = (count(summary.directives, "directive"), count(summary.files, "file"));
     let hint = if summary.directives_analyzed < summary.directives { " (--verbose lists the rest)" } else { "" };
-    writeln!(out, " Analyzed {} of {directives} in {files}{hint}.", summary.directives_analyzed)
+    writeln!(out, " Analyzed {} of {directives} in {files}{hint}.", summary.directives_analyzed)?;
+    if let Some(fixed) = summary.fixed {
+        writeln!(out, "Fixed {}.", count(fixed, "finding"))?;
+    }
+    for (safe, flags) in [(true, "--fix"), (false, "--fix --unsafe-fixes")] {
+        let fixable = findings
+            .iter()
+            .filter_map(|finding| finding.diagnostic.fix.as_ref())
+            .filter(|fix| fix.safe == safe)
+            .count();
+        if fixable > 0 {
+            writeln!(out, "{} can be fixed with `{flags}`.", count(fixable, "finding"))?;
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use codespan_reporting::term::{self, Styles};
 use rustc_hash::FxHashMap;
 
 use super::text::{inert_source, write_bold, write_styled};
-use super::{Finding, Location, inert, severity_name, shown_path};
+use super::{Finding, Location, inert, prose, severity_name, shown_path};
 use crate::rules::{Diagnostic, Severity};
 use crate::source::{Files, Span};
 
@@ -46,8 +46,7 @@ impl Renderer {
                 None => drawn.notes.push(format!("{}: {}", Location::new(files, span), inert(text))),
             }
         }
-        drawn.notes.extend(diagnostic.notes.iter().map(|note| inert(note).into_owned()));
-        drawn.notes.extend(diagnostic.help.iter().map(|help| format!("help: {}", inert(help))));
+        drawn.notes.extend(prose(diagnostic).iter().skip(1).map(|line| inert(line).into_owned()));
         drawn.notes.extend(
             diagnostic
                 .fix

@@ -9,31 +9,55 @@ fn is_active(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Source text with `?` for each byte of anything that a terminal or CI runner would obey. Offsets stay valid.
+/// Whether the character, coming after `before`, is one that a terminal or a CI runner would obey.
+fn is_obeyed(before: &str, character: char) -> bool {
+    // GitHub's and Azure's runners obey `##[…]` and `##vso[…]` anywhere in a line.
+    is_active(character) || character == '[' && (before.ends_with("##") || before.ends_with("##vso"))
+}
+
+/// Source text with `?` for each byte of anything that would be obeyed. Offsets stay valid.
 pub fn inert_source(text: &str) -> String {
     let mut inert = String::with_capacity(text.len());
     for (at, character) in text.char_indices() {
         match character {
             '\n' | '\t' => inert.push(character),
             '\r' if text[at + 1..].starts_with('\n') => inert.push(character),
-            '\x0c' => inert.push(' '),
-            // GitHub's and Azure's runners obey `##[…]` and `##vso[…]` anywhere in a line.
-            '[' if inert.ends_with("##") || inert.ends_with("##vso") => inert.push('?'),
-            _ if is_active(character) => inert.extend(std::iter::repeat_n('?', character.len_utf8())),
+            _ if is_obeyed(&inert, character) => inert.extend(std::iter::repeat_n('?', character.len_utf8())),
             _ => inert.push(character),
         }
     }
     inert
 }
 
+/// The same JSON, with an escape for anything that would be obeyed.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character != '\n' && is_obeyed(&inert, character) {
+            true => inert += &format!("\\u{:04x}", character as u32),
+            false => inert.push(character),
+        }
+    }
+    inert
+}
+
+/// The diff with each line inert. Bytes that are not UTF-8 stay, so that `patch` can apply it.
+pub fn inert_diff(diff: &[u8]) -> Vec<u8> {
+    let chunks = diff.split_inclusive(|&byte| byte == b'\n').flat_map(<[u8]>::utf8_chunks);
+    chunks.flat_map(|chunk| [defuse(inert_source(chunk.valid())).as_bytes(), chunk.invalid()].concat()).collect()
+}
+
+/// GitHub's runner obeys a line that starts with `::`, also after blanks.
+fn defuse(line: String) -> String {
+    if line.trim_start().starts_with("::") { line.replacen("::", "?:", 1) } else { line }
+}
+
 /// The text as one inert line, which may stand at the start of a line of output.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let is_command = text.trim_start().starts_with("::");
-    if !is_command && !text.contains(is_active) && !text.contains("##") {
+    if !text.contains(is_active) && !text.contains("##") && !text.contains("::") {
         return Cow::Borrowed(text);
     }
-    let line = inert_source(&text.replace("\r\n", " ").replace(['\n', '\t'], " "));
-    Cow::Owned(if is_command { line.replacen("::", "?:", 1) } else { line })
+    Cow::Owned(defuse(inert_source(&text.replace("\r\n", " ").replace(['\n', '\t'], " "))))
 }
 
 /// "1 file", "2 files".

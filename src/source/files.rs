@@ -119,5 +119,9 @@ fn read(path: &Path) -> Result<Text, ReadError> {
         return Err(ReadError::TooLarge);
     }
     let bytes = fs::read(path).map_err(failed)?;
-    Ok(Text::new(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    Ok(Text::new(decode(&bytes)))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

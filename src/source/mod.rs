@@ -4,6 +4,7 @@ mod build;
 mod files;
 mod includes;
 mod language;
+pub mod layout;
 mod lexer;
 mod mapped;
 mod mentions;
@@ -11,7 +12,7 @@ mod preprocess;
 mod span;
 
 pub use build::{BuildOptions, Configuration, SourceForm};
-pub use files::{Files, Position, ReadError, Text};
+pub use files::{Files, Position, ReadError, Text, decode};
 pub use includes::Includes;
 pub use language::Language;
 pub use lexer::{Lexeme, Lexer, TokenKind, integer_value, is_word_byte, line_end};

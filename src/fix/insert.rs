@@ -1,0 +1,153 @@
+//! Puts a new directive on a line of its own, beside a statement.
+
+use std::ops::Range;
+
+use super::Change;
+use super::document::Document;
+use crate::source::layout::Layout;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+impl Document<'_> {
+    pub fn insert(&self, statement: Range<usize>, side: Side, directive: &str) -> Option<Vec<Change>> {
+        match self.layout() {
+            Layout::C => self.insert_in_c(statement, side, directive),
+            _ => self.insert_in_fortran(statement, side, directive),
+        }
+    }
+
+    fn starts_line(&self, offset: usize) -> bool {
+        self.code.previous(offset).is_none_or(|(at, _)| at < self.code.line(offset).start)
+    }
+
+    fn ends_line(&self, offset: usize) -> bool {
+        self.code.next(offset).is_none_or(|(at, _)| at > self.code.line(offset).end)
+    }
+
+    pub fn lines_before(&self, offset: usize, lines: &[String]) -> Change {
+        let (start, newline) = (self.code.line(offset).start, self.newline(offset));
+        self.change(start..start, lines.join(newline) + newline)
+    }
+
+    fn lines_after(&self, offset: usize, lines: &[String]) -> Change {
+        let (end, newline) = (self.text.len(), self.newline(offset));
+        match self.next_line(offset) {
+            Some(start) => self.change(start..start, lines.join(newline) + newline),
+            None => self.change(end..end, newline.to_owned() + &lines.join(newline)),
+        }
+    }
+
+    /// Breaks the line at `offset`, with `lines` in the gap.
+    fn split_line(&self, offset: usize, lines: &[String], indent: &str) -> Option<Change> {
+        let (newline, before) = (self.newline(offset), self.text[..offset].trim_end_matches([' ', '\t']).len());
+        let after = self.text.len() - self.text[offset..].trim_start_matches([' ', '\t']).len();
+        let gap: String = lines.iter().map(|line| format!("{line}{newline}")).collect();
+        (!self.code.is_preprocessor(offset)).then(|| self.change(before..after, format!("{newline}{gap}{indent}")))
+    }
+
+    fn insert_in_c(&self, statement: Range<usize>, side: Side, directive: &str) -> Option<Vec<Change>> {
+        let (start, is_lone_body) = self.c_statement_start(statement.start);
+        let closed = matches!(self.code.previous(statement.end)?.1, b';' | b'}');
+        let end = match self.code.next(statement.end) {
+            Some((at, b';')) if !closed && !self.code.is_preprocessor(statement.end) => at + 1,
+            _ => statement.end,
+        };
+        let is_block_end = self.code.bytes().get(statement.start) == Some(&b'}');
+        let model = if is_block_end { self.code.previous(statement.start)?.0 } else { statement.start };
+        let indent = self.indent(model);
+        let line = self.directive_line(statement.start, indent, directive);
+        let (mut before, mut after) = if side == Side::Before { (vec![line], vec![]) } else { (vec![], vec![line]) };
+        if is_lone_body && !is_block_end {
+            before.insert(0, format!("{indent}{{"));
+            after.push(format!("{indent}}}"));
+        }
+        let mut changes = Vec::new();
+        if !before.is_empty() {
+            let own_line = self.starts_line(start).then(|| self.lines_before(start, &before));
+            changes.push(own_line.or_else(|| self.split_line(start, &before, indent))?);
+        }
+        if !after.is_empty() {
+            let own_line = self.ends_line(end).then(|| self.lines_after(end, &after));
+            changes.push(own_line.or_else(|| self.split_line(end, &after, indent))?);
+        }
+        Some(changes)
+    }
+
+    /// Where the statement starts with the pragmas that govern it, and whether a second statement there needs braces.
+    fn c_statement_start(&self, mut start: usize) -> (usize, bool) {
+        let mut from = start;
+        while let Some((at, last)) = self.code.previous(from) {
+            if !self.code.is_preprocessor(at) {
+                return (start, matches!(last, b')' | b':') || self.ends_in_keyword(at));
+            }
+            let line = self.code.line(at);
+            let words: Vec<String> = self.code.words(line.clone()).take(3).collect();
+            match *words.iter().map(String::as_str).collect::<Vec<_>>() {
+                ["pragma", "acc", "data" | "host_data"] => return (start, true),
+                ["pragma", "acc", "parallel" | "kernels" | "serial" | "loop" | "atomic"]
+                | ["pragma", "omp", "parallel" | "for" | "simd" | "atomic"] => {
+                    start = self.code.next(line.start).map_or(start, |(hash, _)| hash);
+                }
+                ["pragma", "acc", ..] => break,
+                _ => {}
+            }
+            from = line.start;
+        }
+        (start, false)
+    }
+
+    fn ends_in_keyword(&self, last: usize) -> bool {
+        let word = self.code.words(self.code.line(last).start..last + 1).last();
+        self.code.bytes()[last].is_ascii_alphabetic() && word.is_some_and(|word| word == "else" || word == "do")
+    }
+
+    fn insert_in_fortran(&self, statement: Range<usize>, side: Side, directive: &str) -> Option<Vec<Change>> {
+        let first = self.code.next(self.code.line(statement.start).start)?;
+        let indent = self.indent(first.0);
+        let line = self.directive_line(statement.start, indent, directive);
+        let keyword = self.code.words(first.0..statement.start.max(first.0)).next();
+        if keyword.is_some_and(|word| word == "if") && self.code.previous(statement.start)?.1 == b')' {
+            return self.open_logical_if(first.0, statement, side, line);
+        }
+        // A label may be jumped to or may end a loop, so a line beside it would not run with the statement.
+        if first.1.is_ascii_digit() && (side == Side::Before || self.code.line(first.0).contains(&(statement.end - 1)))
+        {
+            return None;
+        }
+        match side {
+            Side::Before => {
+                self.starts_line(statement.start).then(|| vec![self.lines_before(statement.start, &[line])])
+            }
+            Side::After => self.ends_line(statement.end).then(|| vec![self.lines_after(statement.end, &[line])]),
+        }
+    }
+
+    /// Turns `if (condition) statement` into a block that also holds `line`.
+    fn open_logical_if(
+        &self,
+        keyword: usize,
+        statement: Range<usize>,
+        side: Side,
+        line: String,
+    ) -> Option<Vec<Change>> {
+        let (indent, newline) = (self.indent(keyword), self.newline(keyword));
+        let shouts = self.text[keyword..].starts_with("IF");
+        let (then, end) = if shouts { ("THEN", "END IF") } else { ("then", "end if") };
+        let (end, gap) = (format!("{indent}{end}"), self.code.previous(statement.start)?.0 + 1..statement.start);
+        let line = if line.starts_with([' ', '\t']) { format!("  {line}") } else { line };
+        let (inside, closing) = match side {
+            Side::Before => (format!("{line}{newline}"), vec![end]),
+            Side::After => (String::new(), vec![line, end]),
+        };
+        (self.ends_line(statement.end) && !self.text[gap.clone()].contains(['!', '#'])).then(|| {
+            vec![
+                self.change(gap, format!(" {then}{newline}{inside}{indent}  ")),
+                self.lines_after(statement.end, &closing),
+            ]
+        })
+    }
+}

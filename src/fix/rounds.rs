@@ -1,0 +1,182 @@
+//! Applies fixes in memory, and checks again, until none is left.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::saved::{self, Rewrite};
+use super::{Change, Editor};
+use crate::analysis::Analysis;
+use crate::check::{Checker, Fingerprint};
+use crate::ir::Name;
+use crate::project::{Error, Project};
+use crate::rules::{Diagnostic, Edit, Fix};
+use crate::source::{FileId, Span, decode};
+
+const MAX_ROUNDS: usize = 100;
+
+/// Which fixes to apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Applicability {
+    Safe,
+    Unsafe,
+}
+
+impl Applicability {
+    pub fn admits(self, fix: &Fix) -> bool {
+        fix.safe || self == Applicability::Unsafe
+    }
+}
+
+pub struct Outcome {
+    /// The analysis of the fixed text, which the checker now holds.
+    pub analysis: Analysis,
+    /// Sorted by path. Nothing has been written yet.
+    pub rewrites: Vec<Rewrite>,
+    pub fixed: usize,
+}
+
+/// Fixes that do not get in each other's way.
+#[derive(Default)]
+struct Round {
+    changes: Vec<Change>,
+    fixes: Vec<Fingerprint>,
+    /// The end of each changed range, by its file and start.
+    ranges: BTreeMap<(FileId, usize), usize>,
+    /// The variables and the evidence of the fixes that add or remove something.
+    evidence: FxHashSet<(Option<Name>, Span)>,
+}
+
+impl Round {
+    fn add(&mut self, project: &Project, finding: &Diagnostic, fix: &Fix, changes: Vec<Change>) {
+        let touches = |change: &Change| {
+            let before = self.ranges.range((change.file, 0)..=(change.file, change.range.end)).next_back();
+            before.is_some_and(|(_, &end)| end >= change.range.start)
+        };
+        // One new `update` can settle several findings about a variable, so the next must wait for a new check.
+        let is_local = fix.edits.iter().all(|edit| matches!(edit, Edit::Replace { .. } | Edit::AddClause { .. }));
+        let spans = finding.related.iter().map(|(span, _)| *span).chain([finding.span]);
+        let evidence: Vec<_> = spans.filter(|_| !is_local).map(|span| (finding.symbol, span)).collect();
+        if changes.iter().any(touches) || evidence.iter().any(|item| self.evidence.contains(item)) {
+            return;
+        }
+        self.evidence.extend(evidence);
+        self.ranges.extend(changes.iter().map(|change| ((change.file, change.range.start), change.range.end)));
+        self.changes.extend(changes);
+        self.fixes.push(Fingerprint::new(project, finding));
+    }
+}
+
+struct Fixer<'a> {
+    checker: &'a mut Checker,
+    applicability: Applicability,
+    files: FxHashMap<FileId, Rewrite>,
+    /// The fixes that broke the parse.
+    rejected: FxHashSet<Fingerprint>,
+    /// How many fixes a round may hold. It shrinks to find the one that breaks the parse.
+    limit: usize,
+}
+
+/// Fixes the files in the paths that the user gave.
+pub fn fix_project(checker: &mut Checker, applicability: Applicability) -> Result<Outcome, Error> {
+    let mut analysis = checker.analyze();
+    let mut fixer = Fixer {
+        checker,
+        applicability,
+        files: FxHashMap::default(),
+        rejected: FxHashSet::default(),
+        limit: usize::MAX,
+    };
+    let (mut fixed, mut rounds) = (0, 0);
+    loop {
+        let Round { changes, fixes, .. } = fixer.plan(&analysis);
+        let Some(first) = changes.first().map(|change| change.file) else { break };
+        let fitted = Editor::new(fixer.checker.project()).fit(changes);
+        let next = fitted.map(|changes| fixer.attempt(&changes, &analysis)).transpose()?.flatten();
+        match next {
+            Some(next) => (analysis, fixed, rounds) = (next, fixed + fixes.len(), rounds + 1),
+            None if fixes.len() > 1 => fixer.limit = fixes.len() / 2,
+            None => {
+                fixer.rejected.extend(fixes);
+                fixer.limit = usize::MAX;
+            }
+        }
+        if rounds > MAX_ROUNDS {
+            let message = format!("the fixes do not settle in {MAX_ROUNDS} rounds, so no file was changed");
+            return Err(Error::in_file(fixer.checker.project().files.path(first), message));
+        }
+    }
+    let mut rewrites: Vec<Rewrite> = fixer.files.into_values().filter(|rewrite| rewrite.new != rewrite.old).collect();
+    rewrites.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(Outcome { analysis, rewrites, fixed })
+}
+
+impl Fixer<'_> {
+    fn plan(&self, analysis: &Analysis) -> Round {
+        let project = self.checker.project();
+        let (mut editor, mut round) = (Editor::new(project), Round::default());
+        let mut editable = FxHashMap::default();
+        let mut may_edit = |file: FileId| {
+            let is_inside =
+                || dunce::canonicalize(project.files.path(file)).is_ok_and(|path| path.starts_with(&project.root));
+            *editable.entry(file).or_insert_with(|| project.is_target(file) && is_inside())
+        };
+        for finding in self.checker.findings(analysis) {
+            if round.fixes.len() < self.limit
+                && let Some(fix) = finding.fix.as_ref().filter(|fix| self.applicability.admits(fix))
+                && !self.rejected.contains(&Fingerprint::new(project, &finding))
+                && let Some(changes) = editor.lower(fix)
+                && changes.iter().all(|change| may_edit(change.file))
+                && editor.fit(changes.clone()).is_some()
+            {
+                round.add(project, &finding, fix, changes);
+            }
+        }
+        round
+    }
+
+    /// Applies the changes and analyzes the result, or takes them back if they do nothing or break the parse.
+    fn attempt(&mut self, changes: &[Change], before: &Analysis) -> Result<Option<Analysis>, Error> {
+        let mut edited = Vec::new();
+        for group in changes.chunk_by(|a, b| a.file == b.file) {
+            let file = group[0].file;
+            let Some(bytes) = saved::apply(&self.load(file)?.new, group) else { return Ok(None) };
+            edited.push((file, bytes));
+        }
+        if edited.iter().all(|(file, bytes)| self.files[file].new == *bytes) {
+            return Ok(None);
+        }
+        self.swap(&mut edited);
+        let after = self.checker.analyze();
+        let mut surplus = FxHashMap::<FileId, isize>::default();
+        after.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() += 1);
+        before.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() -= 1);
+        if surplus.values().any(|&count| count > 0) {
+            self.swap(&mut edited);
+            return Ok(None);
+        }
+        Ok(Some(after))
+    }
+
+    fn load(&mut self, file: FileId) -> Result<&Rewrite, Error> {
+        if !self.files.contains_key(&file) {
+            let files = &self.checker.project().files;
+            let path = files.path(file).to_owned();
+            let old = fs::read(&path).map_err(|error| Error::in_file(&path, error))?;
+            if !files.text(file).is_ok_and(|text| text.as_str() == decode(&old)) {
+                return Err(Error::in_file(&path, "it changed while acclint was running, so no file was changed"));
+            }
+            self.files.insert(file, Rewrite { path, new: old.clone(), old });
+        }
+        Ok(&self.files[&file])
+    }
+
+    /// Exchanges each file's present bytes with those given.
+    fn swap(&mut self, contents: &mut [(FileId, Vec<u8>)]) {
+        for (file, bytes) in contents {
+            self.checker.set_text(*file, Some(decode(bytes)));
+            self.files.entry(*file).and_modify(|rewrite| std::mem::swap(&mut rewrite.new, bytes));
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! A project's results in the protocol's terms.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use gen_lsp_types as lsp;
+use rustc_hash::FxHashMap;
+
+use super::convert::{Lines, to_uri};
+use super::workspace::{Documents, Results};
+use crate::analysis::prediction::{Entry, Moves, Site, Size};
+use crate::check::unused_allow;
+use crate::fix::{Change, Editor};
+use crate::project::Project;
+use crate::report::{prediction, prose};
+use crate::rules::{Diagnostic, Severity};
+use crate::source::{FileId, Span, Text};
+
+pub struct View<'a> {
+    project: &'a Project,
+    results: &'a Results,
+    documents: &'a Documents,
+    /// Each file's lines as the editor has them, and the length of the BOM that the analysis did not see.
+    lines: FxHashMap<FileId, (Lines<'a>, usize)>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(project: &'a Project, results: &'a Results, documents: &'a Documents) -> Self {
+        Self { project, results, documents, lines: FxHashMap::default() }
+    }
+
+    fn lines(&mut self, file: FileId) -> &(Lines<'a>, usize) {
+        let files = &self.project.files;
+        self.lines.entry(file).or_insert_with(|| match self.documents.get(files.path(file)) {
+            Some(document) => (Lines::new(&document.text), document.text.len() - document.source().len()),
+            None => (Lines::new(files.text(file).map_or("", Text::as_str)), 0),
+        })
+    }
+
+    fn span(&mut self, path: &Path, range: lsp::Range) -> Option<Span> {
+        let file = self.project.files.find(path)?;
+        let (lines, mark) = self.lines(file);
+        let range = lines.offsets(range);
+        Some(Span::new(file, range.start.saturating_sub(*mark) as u32, range.end.saturating_sub(*mark) as u32))
+    }
+
+    fn range(&mut self, span: Span) -> lsp::Range {
+        let (lines, mark) = self.lines(span.file);
+        lsp::Range { start: lines.position(span.start as usize + mark), end: lines.position(span.end as usize + mark) }
+    }
+
+    fn uri(&self, file: FileId) -> lsp::Uri {
+        let path = self.project.files.path(file);
+        self.documents.get(path).map_or_else(|| to_uri(path), |document| document.uri.clone())
+    }
+
+    fn diagnostic(&mut self, finding: &Diagnostic) -> lsp::Diagnostic {
+        let related = finding.related.iter().map(|(span, message)| lsp::DiagnosticRelatedInformation {
+            location: lsp::Location { uri: self.uri(span.file), range: self.range(*span) },
+            message: message.clone(),
+        });
+        lsp::Diagnostic {
+            related_information: Some(related.collect()),
+            range: self.range(finding.span),
+            severity: Some(match finding.severity {
+                Severity::Error => lsp::DiagnosticSeverity::Error,
+                Severity::Warning => lsp::DiagnosticSeverity::Warning,
+                Severity::Note => lsp::DiagnosticSeverity::Information,
+            }),
+            code: Some(finding.rule.name.to_owned().into()),
+            source: Some("acclint".to_owned()),
+            message: prose(finding).join("\n").into(),
+            ..lsp::Diagnostic::default()
+        }
+    }
+
+    /// Adds each finding that has a label in an open file, under the file to change.
+    pub fn collect_diagnostics(&mut self, all: &mut BTreeMap<PathBuf, Vec<lsp::Diagnostic>>) {
+        let files = &self.project.files;
+        for finding in &self.results.findings {
+            let mut labels = finding.related.iter().map(|(span, _)| span).chain([&finding.span]);
+            if labels.any(|span| self.documents.contains_key(files.path(span.file))) {
+                all.entry(files.path(finding.span.file).to_owned()).or_default().push(self.diagnostic(finding));
+            }
+        }
+    }
+
+    fn action(
+        &mut self,
+        finding: &Diagnostic,
+        title: String,
+        changes: Vec<Change>,
+        preferred: bool,
+    ) -> lsp::CodeAction {
+        let mut edits = HashMap::<lsp::Uri, Vec<lsp::TextEdit>>::new();
+        for Change { file, range, text } in changes {
+            let range = self.range(Span::new(file, range.start as u32, range.end as u32));
+            edits.entry(self.uri(file)).or_default().push(lsp::TextEdit { range, new_text: text });
+        }
+        lsp::CodeAction {
+            title,
+            kind: Some(lsp::CodeActionKind::QuickFix),
+            diagnostics: Some(vec![self.diagnostic(finding)]),
+            is_preferred: Some(preferred),
+            edit: Some(lsp::WorkspaceEdit { changes: Some(edits), ..lsp::WorkspaceEdit::default() }),
+            ..lsp::CodeAction::default()
+        }
+    }
+
+    /// The fixes and the "allow here" comments for the findings on the lines of `range`.
+    pub fn code_actions(&mut self, path: &Path, mut range: lsp::Range) -> Option<Vec<lsp::CodeAction>> {
+        (range.start.character, range.end.character) = (0, u32::MAX);
+        let (asked, mut editor) = (self.span(path, range)?, Editor::new(self.project));
+        let (mut fixes, mut comments) = (Vec::new(), Vec::<lsp::CodeAction>::new());
+        for finding in self.results.findings.iter().filter(|finding| touches(finding.span, asked)) {
+            if let Some(fix) = &finding.fix
+                && let Some(changes) = editor.changes(fix)
+            {
+                let title = format!("acclint: {}{}", fix.message, if fix.safe { "" } else { " (unsafe)" });
+                fixes.push(self.action(finding, title, changes, fix.safe));
+            }
+            if finding.rule.name != unused_allow::RULE.name
+                && let Some(comment) = editor.allow(finding)
+            {
+                comments.push(self.action(
+                    finding,
+                    format!("acclint: allow {} here", finding.rule.name),
+                    vec![comment],
+                    false,
+                ));
+            }
+        }
+        comments.dedup_by(|a, b| a.edit == b.edit);
+        Some([fixes, comments].concat())
+    }
+
+    fn sites(&self, file: FileId) -> impl DoubleEndedIterator<Item = &'a Site> + use<'a> {
+        self.results
+            .analysis
+            .prediction
+            .sites
+            .iter()
+            .filter(move |site| site.span.file == file && !site.entries.is_empty())
+    }
+
+    /// What a directive moves, or what the nearest directive that holds a variable does with it.
+    pub fn hover(&mut self, path: &Path, position: lsp::Position) -> Option<lsp::Hover> {
+        let at = self.span(path, lsp::Range { start: position, end: position })?;
+        let (site, entries, span) = match self.sites(at.file).find(|site| site.span.contains(at)) {
+            Some(site) => match site
+                .entries
+                .iter()
+                .find(|entry| !entry.implicit && entry.span.contains(at) && entry.span != site.span)
+            {
+                Some(entry) => (site, vec![entry], entry.span),
+                None => (site, site.entries.iter().collect(), site.span),
+            },
+            None => self.variable_at(at)?,
+        };
+        let cells = |cells: [String; 6]| format!("| {} |\n", cells.map(|cell| escape(&cell)).join(" | "));
+        let rows: String = entries.into_iter().map(|entry| cells(prediction::row(entry))).collect();
+        let (kind, line) = (site.kind.name(), self.range(site.span).start.line + 1);
+        let headings = cells(prediction::HEADINGS.map(String::from));
+        let value = format!("`{kind}` on line {line}\n\n{headings}|---|---|---|---|---|---|\n{rows}");
+        let contents = lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value };
+        Some(lsp::Hover { contents: contents.into(), range: Some(self.range(span)) })
+    }
+
+    /// The innermost construct around `at` that has the variable there.
+    fn variable_at(&self, at: Span) -> Option<(&'a Site, Vec<&'a Entry>, Span)> {
+        let text = self.project.files.text(at.file).ok()?.as_str();
+        let is_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
+        let (before, after) = text.split_at_checked(at.start as usize)?;
+        let word = before.trim_end_matches(is_name).len()..text.len() - after.trim_start_matches(is_name).len();
+        let name = Some(&text[word.clone()]).filter(|name| !name.is_empty())?;
+        let is_c = self.project.code(at.file)?.1.layout == crate::source::layout::Layout::C;
+        let is_same = |part: &str| if is_c { part == name } else { part.eq_ignore_ascii_case(name) };
+        let around = self.sites(at.file).rev().filter(|site| site.span.to(site.end.unwrap_or(site.span)).contains(at));
+        let mut found = around.map(|site| {
+            let named = site.entries.iter().filter(|entry| entry.symbol.split(|c| !is_name(c)).any(is_same));
+            (site, named.collect::<Vec<_>>(), Span::new(at.file, word.start as u32, word.end as u32))
+        });
+        found.find(|(_, entries, _)| !entries.is_empty())
+    }
+
+    /// After each directive, the copies that it makes without naming them.
+    pub fn inlay_hints(&mut self, path: &Path, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
+        let asked = self.span(path, range)?;
+        let mut hints = Vec::new();
+        for site in self.sites(asked.file).filter(|site| touches(site.span.after(), asked)) {
+            let moves = |entry: &&Entry| (entry.to_device, entry.to_host) != (Moves::Never, Moves::Never);
+            for entry in
+                site.entries.iter().filter(|entry| entry.implicit && entry.clause != "firstprivate").filter(moves)
+            {
+                let size =
+                    if entry.bytes == Size::Unknown { String::new() } else { format!(": {} bytes", entry.bytes) };
+                hints.push(lsp::InlayHint {
+                    position: self.range(site.span).end,
+                    label: format!("implicit {}({}){size}", entry.clause, entry.symbol).into(),
+                    tooltip: Some(format!("{}; {}", prediction::movement(entry), entry.reason).into()),
+                    padding_left: Some(true),
+                    padding_right: None,
+                    kind: None,
+                    text_edits: None,
+                    data: None,
+                });
+            }
+        }
+        Some(hints)
+    }
+}
+
+fn touches(a: Span, b: Span) -> bool {
+    a.file == b.file && a.start <= b.end && b.start <= a.end
+}
+
+/// Text that Markdown shows as it is, also in a table.
+fn escape(text: &str) -> String {
+    if !text.contains(['\\', '`', '*', '_', '[', ']', '<', '>', '|', '&', '~', '\n', '\r']) {
+        return text.to_owned();
+    }
+    format!("`{}`", text.replace(['`', '\n', '\r'], " ").replace('|', "\\|"))
+}

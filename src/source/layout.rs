@@ -1,0 +1,254 @@
+//! Where a file's comments and continuations lie, for those who read comments or write lines.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::{BuildOptions, Language, SourceForm};
+
+const FIXED_COLUMNS: usize = 72;
+const FREE_COLUMNS: usize = 132;
+pub const SENTINEL_LENGTH: usize = "!$acc".len();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    C,
+    Free,
+    Fixed { columns: usize },
+}
+
+impl Layout {
+    pub fn of(path: &Path, text: &str, options: &BuildOptions) -> Self {
+        let language = Language::of(path);
+        if !language.map_or_else(|| looks_like_fortran(text), |language| language == Language::Fortran) {
+            return Layout::C;
+        }
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let by_extension = ["f90", "f95", "f03", "f08", "cuf", "fypp"].iter().any(|free| extension == *free);
+        match options.source_form.map_or_else(|| by_extension || looks_free(text), |form| form == SourceForm::Free) {
+            true => Layout::Free,
+            false => Layout::Fixed { columns: options.line_length.unwrap_or(FIXED_COLUMNS) },
+        }
+    }
+
+    /// The last column that every compiler reads.
+    pub fn columns(self) -> Option<usize> {
+        match self {
+            Layout::C => None,
+            Layout::Free => Some(FREE_COLUMNS),
+            Layout::Fixed { columns } => Some(columns),
+        }
+    }
+
+    /// Where the sentinel starts, if the physical line is a Fortran directive or continues one.
+    pub fn sentinel(self, line: &str) -> Option<usize> {
+        let start = line.len() - line.trim_start_matches([' ', '\t']).len();
+        let word = line.get(start..start + SENTINEL_LENGTH)?.as_bytes();
+        let opens = match self {
+            Layout::C => false,
+            Layout::Free => word[0] == b'!',
+            Layout::Fixed { .. } => start == 0 && b"!cC*".contains(&word[0]),
+        };
+        (opens && word[1..].eq_ignore_ascii_case(b"$acc")).then_some(start)
+    }
+
+    /// Where a fixed-form line's card number, or its `&` for free-form readers, starts.
+    pub fn margin(self, line: &str) -> Option<usize> {
+        let Layout::Fixed { columns } = self else { return None };
+        let margin = line.get(columns..)?.trim_end();
+        let is_number = margin.len() <= 8
+            && margin.contains(|c: char| c.is_ascii_digit())
+            && margin.chars().all(|c| c.is_ascii_alphanumeric() || " ._-".contains(c));
+        (is_number || margin == "&").then_some(columns)
+    }
+
+    /// The part of a physical Fortran line that holds code, without its comment and final `&`, and whether it has that `&`.
+    pub fn code(self, line: &str) -> (Range<usize>, bool) {
+        let line = &line[..self.margin(line).unwrap_or(line.len())];
+        let start = match (self.sentinel(line), self) {
+            (Some(sentinel), _) => sentinel + SENTINEL_LENGTH,
+            (None, Layout::Fixed { .. }) if line.starts_with(['c', 'C', '*', 'd', 'D']) => return (0..0, false),
+            (None, Layout::Fixed { .. }) if line.starts_with("     !") => 6,
+            (None, _) => 0,
+        };
+        let mut quote = None;
+        let comment = line.bytes().enumerate().skip(start).find(|&(_, byte)| {
+            match (quote, byte) {
+                (None, b'\'' | b'"') => quote = Some(byte),
+                (Some(open), _) if open == byte => quote = None,
+                _ => {}
+            }
+            quote.is_none() && byte == b'!'
+        });
+        let code = line[..comment.map_or(line.len(), |(at, _)| at)].trim_end();
+        let continued = code.strip_suffix('&').filter(|_| self == Layout::Free);
+        let code = continued.unwrap_or(code).trim_end();
+        (code.len() - code.trim_start().len()..code.len(), continued.is_some())
+    }
+}
+
+fn looks_like_fortran(text: &str) -> bool {
+    let ends_like_c =
+        |line: &str| line.trim_end().ends_with([';', '{', '}']) || line.trim_start().starts_with("#pragma");
+    let is_comment = |line: &str| {
+        line.trim_start().starts_with('!') || line.starts_with(['c', 'C']) && line[1..].starts_with([' ', '$'])
+    };
+    let comments = text.lines().filter(|line| is_comment(line)).count();
+    comments > text.lines().filter(|line| !is_comment(line) && ends_like_c(line)).count()
+}
+
+/// Whether some statement starts in the label field, or asks for a continuation with `&`.
+fn looks_free(text: &str) -> bool {
+    text.lines().filter(|line| !line.starts_with(['c', 'C', '*', 'd', 'D', '#', '\t'])).any(|line| {
+        let (code, continued) = Layout::Free.code(line);
+        let in_label_field = code.start < 5 && line[code.clone()].starts_with(|c: char| c.is_ascii_alphabetic());
+        in_label_field && !line[..code.start].contains('\t') || continued && line.trim_end().len() < FIXED_COLUMNS
+    })
+}
+
+/// A file's text with blanks for its comments, continuation marks and continued line ends.
+///
+/// Offsets are those of the file, and each of its lines is a whole directive or Fortran statement.
+pub struct Code {
+    pub layout: Layout,
+    bytes: Vec<u8>,
+}
+
+impl Code {
+    pub fn new(layout: Layout, text: &str) -> Self {
+        Self { layout, bytes: if layout == Layout::C { blank_c(text.as_bytes()) } else { blank_fortran(layout, text) } }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The logical line around `offset`, without its line end.
+    pub fn line(&self, offset: usize) -> Range<usize> {
+        let (before, after) = self.bytes.split_at(offset.min(self.bytes.len()));
+        let end = memchr::memchr(b'\n', after).map_or(self.bytes.len(), |at| before.len() + at);
+        memchr::memrchr(b'\n', before).map_or(0, |at| at + 1)..end
+    }
+
+    /// The first code at or after `offset`.
+    pub fn next(&self, offset: usize) -> Option<(usize, u8)> {
+        let distance = self.bytes.get(offset..)?.iter().position(|byte| !byte.is_ascii_whitespace())?;
+        Some((offset + distance, self.bytes[offset + distance]))
+    }
+
+    /// The last code before `offset`.
+    pub fn previous(&self, offset: usize) -> Option<(usize, u8)> {
+        let at = self.bytes.get(..offset)?.iter().rposition(|byte| !byte.is_ascii_whitespace())?;
+        Some((at, self.bytes[at]))
+    }
+
+    /// The identifiers and numbers in `range`, in lower case.
+    pub fn words(&self, range: Range<usize>) -> impl Iterator<Item = String> {
+        let words = self.bytes[range].split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+        words.filter(|word| !word.is_empty()).map(|word| String::from_utf8_lossy(word).to_ascii_lowercase())
+    }
+
+    /// Whether the logical line around `offset` is for the preprocessor.
+    pub fn is_preprocessor(&self, offset: usize) -> bool {
+        self.bytes[self.line(offset)].trim_ascii_start().starts_with(b"#")
+    }
+}
+
+fn blank_c(text: &[u8]) -> Vec<u8> {
+    let mut code = text.to_vec();
+    let splice = |at: usize| {
+        let blanks = text[at + 1..].iter().take_while(|byte| b" \t\r".contains(byte)).count();
+        (text.get(at + 1 + blanks) == Some(&b'\n')).then_some(at + blanks + 2)
+    };
+    let (mut at, mut quote, mut in_comment) = (0, None, false);
+    while let Some(&byte) = text.get(at) {
+        let (mut end, mut blank) = (at + 1, in_comment && byte != b'\n');
+        match (byte, text.get(at + 1)) {
+            (b'\\', _) if let Some(next) = splice(at) => (end, blank) = (next, true),
+            (b'\n', _) => (quote, in_comment) = (None, false),
+            _ if in_comment => {}
+            (b'\\', Some(_)) => end += 1,
+            _ if quote.is_some() => quote = quote.filter(|&open| open != byte),
+            (b'\'', _) if at > 0 && text[at - 1].is_ascii_digit() => {}
+            (b'"' | b'\'', _) => quote = Some(byte),
+            (b'/', Some(b'/')) => (in_comment, blank) = (true, true),
+            (b'/', Some(b'*')) => {
+                let length = memchr::memmem::find(&text[at + 2..], b"*/");
+                (end, blank) = (length.map_or(text.len(), |length| at + length + 4), true);
+            }
+            _ => {}
+        }
+        if blank {
+            code[at..end].fill(b' ');
+        }
+        at = end;
+    }
+    code
+}
+
+fn blank_fortran(layout: Layout, text: &str) -> Vec<u8> {
+    let mut blanked: Vec<u8> = text.bytes().map(|byte| if byte == b'\n' { byte } else { b' ' }).collect();
+    let (mut offset, mut previous_end, mut asked) = (0, 0, false);
+    for line in text.split_inclusive('\n') {
+        let (mut code, continued) = layout.code(line);
+        if line.trim_start().starts_with('#') && !line.starts_with("     #") {
+            code = 0..line.trim_end().len();
+        } else if !code.is_empty() {
+            let after_sentinel = layout.sentinel(line).map(|start| start + SENTINEL_LENGTH);
+            let mark = match layout {
+                Layout::Fixed { .. } => fixed_mark(line, after_sentinel.is_some()),
+                _ => asked.then(|| {
+                    let rest = line[after_sentinel.unwrap_or(0)..].trim_start();
+                    line.len() - rest.strip_prefix('&').unwrap_or(rest).len()
+                }),
+            };
+            if let Some(start) = mark {
+                code.start = start.min(code.end);
+                blanked[previous_end..offset].iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
+            }
+            (previous_end, asked) = (offset + code.end, continued);
+        }
+        blanked[offset..][code.clone()].copy_from_slice(&line.as_bytes()[code]);
+        offset += line.len();
+    }
+    blanked
+}
+
+/// Where the code starts, if the fixed-form line is a continuation.
+fn fixed_mark(line: &str, is_directive: bool) -> Option<usize> {
+    match line.as_bytes() {
+        [b'\t', b'1'..=b'9', ..] => Some(2),
+        [_, _, _, _, _, mark, ..] if is_directive || line.starts_with("     ") => {
+            (*mark != b'0' && !mark.is_ascii_whitespace()).then_some(6)
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(layout: Layout, text: &str) -> Vec<String> {
+        let code = String::from_utf8(Code::new(layout, text).bytes).unwrap();
+        assert_eq!(code.len(), text.len());
+        code.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    }
+
+    #[test]
+    fn joins_c_lines() {
+        let text = "#pragma acc data \\\r\n copy(a) // é \\\n more\nputs(\"// \\\" /*\"); /* x\ny */ z;\n";
+        assert_eq!(lines(Layout::C, text), ["#pragma acc data copy(a)", r#"puts("// \" /*"); z;"#]);
+    }
+
+    #[test]
+    fn joins_free_form_lines() {
+        let text = "  !$acc data & ! why\n! aside\n  !$ACC& copy(a)\nprint *, '!' , &\n  & x ! y\n";
+        assert_eq!(lines(Layout::Free, text), ["!$acc data copy(a)", "print *, '!' , x"]);
+    }
+
+    #[test]
+    fn joins_fixed_form_lines() {
+        let text = format!("{:72}SUB00010\nC aside\nC$ACC&copy(a)\n      x = 1 +\n     !2\n", "C$ACC data");
+        assert_eq!(lines(Layout::Fixed { columns: 72 }, &text), ["C$ACC data copy(a)", "x = 1 + 2"]);
+    }
+}
