@@ -1,0 +1,11 @@
+//! The command line and the server, through the built binary.
+
+mod allow;
+mod baseline;
+mod check;
+mod fix;
+mod generated;
+mod hardening;
+mod scratch;
+mod server;
+mod settings;
