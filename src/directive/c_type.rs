@@ -22,7 +22,7 @@ impl Cursor<'_> {
         }
         let names: Vec<&str> = (1..=words).map(|at| self.ahead(at)).collect();
         let span = self.span(self.at..self.at + close + 1);
-        let builtin = builtin(&names)
+        let builtin = c_number_type(&names)
             .map(|(class, size)| Type::Number { class, kind: Some(Expr::new(ExprKind::Int(size), span)) });
         let operand_follows =
             matches!(self.kind_ahead(close + 1), TokenKind::Word | TokenKind::Number) || self.ahead(close + 1) == "(";
@@ -39,17 +39,25 @@ impl Cursor<'_> {
     }
 }
 
-/// The class and LP64 size of a type spelled with C's keywords.
-fn builtin(words: &[&str]) -> Option<(NumberClass, i64)> {
+/// The class and LP64 size of a type spelled with C's keywords, or of a standard typedef.
+pub fn c_number_type(words: &[&str]) -> Option<(NumberClass, i64)> {
     let has = |word| words.contains(&word);
     Some(match () {
         () if has("double") => (NumberClass::Real, if has("long") { 16 } else { 8 }),
         () if has("float") => (NumberClass::Real, 4),
-        () if has("long") || has("size_t") => (NumberClass::Integer, 8),
+        () if has("__int128") => (NumberClass::Integer, 16),
+        () if has("long") => (NumberClass::Integer, 8),
         () if has("short") => (NumberClass::Integer, 2),
         () if has("char") => (NumberClass::Integer, 1),
-        () if has("bool") => (NumberClass::Logical, 1),
+        () if has("bool") || has("_Bool") => (NumberClass::Logical, 1),
         () if has("int") || has("unsigned") || has("signed") => (NumberClass::Integer, 4),
-        () => return None,
+        () => match *words.last()? {
+            "int8_t" | "uint8_t" | "char8_t" => (NumberClass::Integer, 1),
+            "int16_t" | "uint16_t" | "char16_t" => (NumberClass::Integer, 2),
+            "int32_t" | "uint32_t" | "char32_t" | "wchar_t" => (NumberClass::Integer, 4),
+            "int64_t" | "uint64_t" | "size_t" | "ssize_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t" | "intmax_t"
+            | "uintmax_t" | "off_t" | "time_t" | "clock_t" => (NumberClass::Integer, 8),
+            _ => return None,
+        },
     })
 }

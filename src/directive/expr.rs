@@ -3,6 +3,7 @@
 use super::cursor::{Cursor, Parse};
 use super::token::TokenKind;
 use crate::ir::{Argument, BinaryOp, Expr, ExprKind, FlawKind, NumberClass};
+use crate::source::integer_value;
 
 const MAX_DEPTH: usize = 200;
 /// Fortran's `.not.` binds more loosely than a comparison, and a sign more loosely than a product.
@@ -27,14 +28,21 @@ pub fn fortran_literal(text: &str) -> ExprKind {
     ExprKind::Literal(NumberClass::Real, size)
 }
 
-fn c_literal(text: &str) -> ExprKind {
-    let text = text.to_ascii_lowercase().replace('\'', "");
-    let digits = text.trim_end_matches(['u', 'l', 'z']);
-    let value = match digits.strip_prefix("0x") {
-        Some(digits) => i64::from_str_radix(digits, 16),
-        None => i64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
-    };
-    value.map_or(ExprKind::Literal(NumberClass::Real, Some(if text.ends_with('f') { 4 } else { 8 })), ExprKind::Int)
+/// A binary operator of C.
+pub fn c_operator(text: &str) -> BinaryOp {
+    operator(text, false).map_or(BinaryOp::Other, |(op, _)| op)
+}
+
+/// A number of C, with any sign.
+pub fn c_literal(text: &str) -> ExprKind {
+    let digits = text.trim_start_matches(['-', '+']);
+    match integer_value(digits) {
+        Some(value) => ExprKind::Int(if text.starts_with('-') { -value } else { value }),
+        None if !digits.contains('.') && (digits.starts_with("0x") || !digits.contains(['e', 'E'])) => {
+            ExprKind::Literal(NumberClass::Integer, Some(8))
+        }
+        None => ExprKind::Literal(NumberClass::Real, Some(if text.ends_with(['f', 'F']) { 4 } else { 8 })),
+    }
 }
 
 /// A binary operator and how tightly it binds.

@@ -18,7 +18,8 @@ use std::ops::Range;
 use crate::ir::{Directive, DirectiveKind, Flaw};
 use crate::source::Span;
 
-pub use expr::{fortran_literal, fortran_operator};
+pub use c_type::c_number_type;
+pub use expr::{c_literal, c_operator, fortran_literal, fortran_operator};
 
 /// The rules that a directive's text follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -125,3 +125,16 @@ fn read(path: &Path) -> Result<Text, ReadError> {
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
+
+#[cfg(test)]
+impl Files {
+    /// Files with these names and texts, and their ids.
+    pub fn in_memory(sources: &[(&str, &str)]) -> (Files, Vec<FileId>) {
+        let mut files = Files::default();
+        let ids: Vec<FileId> = sources.iter().map(|(name, _)| files.add(&Path::new("/project").join(name))).collect();
+        for (id, (_, text)) in ids.iter().zip(sources) {
+            files.set_text(*id, Some(text.to_string()));
+        }
+        (files, ids)
+    }
+}

@@ -14,11 +14,7 @@ struct Fixture {
 impl Fixture {
     /// The first file is the one to read.
     fn new(sources: &[(&str, &str)]) -> Self {
-        let mut files = Files::default();
-        let ids: Vec<FileId> = sources.iter().map(|(name, _)| files.add(&Path::new("/project").join(name))).collect();
-        for (id, (_, text)) in ids.iter().zip(sources) {
-            files.set_text(*id, Some(text.to_string()));
-        }
+        let (files, ids) = Files::in_memory(sources);
         let language = Language::of(Path::new(sources[0].0)).unwrap();
         let (options, configuration) = Default::default();
         Self { includes: Includes::new(&files, &ids), files, main: ids[0], language, options, configuration }
@@ -64,7 +60,7 @@ fn macros_expand_as_the_standard_says() {
         ("#define S(x) #x\n#define T(x) S(x)\n#define N 1\nS(N \"q\") T(N)", r#""N \"q\"" "1""#),
         ("#define P(a,b,c) x a##b##c\nP(1,,3) P(,,) P(,y,)", "x 13 x x y"),
         ("#define L(f,...) p(f, ## __VA_ARGS__)\nL(a) L(a,b,c)", "p(a) p(a, b,c)"),
-        ("#define L(f,...) p(f __VA_OPT__(,) __VA_ARGS__)\nL(a) L(a,b)", "p(a ) p(a , b)"),
+        ("#define L(f,...) p(f __VA_OPT__(,) __VA_ARGS__)\nL(a) L(a,b)", "p(a) p(a, b)"),
         ("#define M -1\n-M /* M\n#error */ \"M\" // M\n1'0 M", "- -1 \"M\" 1'0 -1"),
         ("#define N \\ \r\n 3\r\nN __LINE__ R\"x(\n#error )\" )x\"", "3 3 \"\""),
         ("#if 1+2*3 == 7 && !defined X && (0 ? 1/0 : 0x10 >> 4)\nyes\n#else\nno\n#endif", "yes"),

@@ -1,0 +1,174 @@
+//! Finds the files that may use OpenACC, by their raw text.
+
+use std::ops::Range;
+use std::path::Path;
+
+use aho_corasick::AhoCorasick;
+use memchr::memmem;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::c;
+use crate::source::{
+    BuildOptions, FileId, Files, Includes, Language, Lexer, Mention, hash_lines, is_word_byte, line_end, mentions,
+};
+
+/// How many macros may stand between a use and the directive that it makes.
+const MAX_MACRO_CHAIN: usize = 6;
+
+struct Scan<'a> {
+    file: FileId,
+    text: &'a str,
+    language: Option<Language>,
+    /// It uses OpenACC, or includes a file that does.
+    uses: bool,
+    /// The macros it defines that were found to use OpenACC in the last round.
+    macros: Vec<&'a str>,
+    includes: Vec<&'a str>,
+}
+
+pub fn openacc_files(files: &Files, includes: &Includes, project_files: &[FileId]) -> Vec<(FileId, Language)> {
+    let mut scans: Vec<Scan> = project_files.par_iter().filter_map(|&file| Scan::new(files, file)).collect();
+    follow_macros(&mut scans);
+    let included = follow_includes(files, includes, &mut scans);
+    // A file is read through its includers, unless it is a program too or only a cycle includes it.
+    let has_includer: FxHashSet<usize> = included.values().flatten().copied().collect();
+    let (roots, others): (Vec<usize>, Vec<usize>) =
+        (0..scans.len()).filter(|&index| scans[index].uses).partition(|index| {
+            let Scan { text, language, .. } = scans[*index];
+            !has_includer.contains(index) || language.is_some_and(|language| super::survey(text, language).has_main)
+        });
+    let (mut listed, mut covered) = (Vec::new(), FxHashSet::default());
+    for (index, is_root) in roots.into_iter().map(|it| (it, true)).chain(others.into_iter().map(|it| (it, false))) {
+        if covered.insert(index) || is_root {
+            listed.push(index);
+            let mut pending = vec![index];
+            while let Some(next) = pending.pop() {
+                pending.extend(included.get(&next).into_iter().flatten().filter(|&&inner| covered.insert(inner)));
+            }
+        }
+    }
+    listed.sort_unstable();
+    listed.into_iter().map(|index| (scans[index].file, scans[index].language())).collect()
+}
+
+fn follow_macros(scans: &mut [Scan]) {
+    let mut known = FxHashSet::default();
+    for _ in 0..MAX_MACRO_CHAIN {
+        let found = scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.macros));
+        let names: Vec<&str> = found.filter(|name| known.insert(*name)).collect();
+        if names.is_empty() {
+            return;
+        }
+        let Ok(searcher) = AhoCorasick::builder().match_kind(aho_corasick::MatchKind::LeftmostLongest).build(names)
+        else {
+            return;
+        };
+        scans.par_iter_mut().for_each(|scan| {
+            let in_word = |at: usize| scan.text.as_bytes().get(at).copied().is_some_and(is_word_byte);
+            let words =
+                searcher.find_iter(scan.text).filter(|it| !in_word(it.start().wrapping_sub(1)) && !in_word(it.end()));
+            scan.note(words.map(|found| found.start()).collect());
+        });
+    }
+}
+
+/// Marks the includers of files that use OpenACC. Returns which such files each one includes.
+fn follow_includes(files: &Files, includes: &Includes, scans: &mut [Scan]) -> FxHashMap<usize, Vec<usize>> {
+    let mut requests: FxHashMap<&str, Vec<(usize, &str)>> = FxHashMap::default();
+    for (index, scan) in scans.iter().enumerate() {
+        for &name in &scan.includes {
+            requests.entry(name.rsplit('/').next().unwrap_or(name)).or_default().push((index, name));
+        }
+    }
+    let positions: FxHashMap<FileId, usize> =
+        scans.iter().enumerate().map(|(index, scan)| (scan.file, index)).collect();
+    let options = BuildOptions::default();
+    let mut resolved: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+    let mut included: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+    let mut pending: Vec<usize> = (0..scans.len()).filter(|&index| scans[index].uses).collect();
+    while let Some(header) = pending.pop() {
+        let name = files.path(scans[header].file).file_name().and_then(|name| name.to_str());
+        for (includer, name) in name.and_then(|name| requests.remove(name)).unwrap_or_default() {
+            let target = includes.resolve(files, name, scans[includer].file, &options);
+            if let Some(&target) = target.and_then(|file| positions.get(&file)).filter(|&&target| target != includer) {
+                resolved.entry(target).or_default().push(includer);
+            }
+        }
+        for includer in resolved.remove(&header).unwrap_or_default() {
+            included.entry(includer).or_default().push(header);
+            if !std::mem::replace(&mut scans[includer].uses, true) {
+                pending.push(includer);
+            }
+        }
+    }
+    included
+}
+
+impl<'a> Scan<'a> {
+    fn new(files: &'a Files, file: FileId) -> Option<Self> {
+        let text = files.text(file).ok()?.as_str();
+        let language = Language::of(files.path(file));
+        let mut scan = Self { file, text, language, uses: false, macros: Vec::new(), includes: include_names(text) };
+        let is_c = language != Some(Language::Fortran);
+        // A slip in C is judged here, and in Fortran by its reader.
+        let counts =
+            |mention: Mention| mention != Mention::Possible || !matches!(language, Some(Language::C | Language::Cpp));
+        scan.note(mentions(text).filter(|(_, mention)| counts(*mention)).map(|(offset, _)| offset).collect());
+        scan.uses = scan.uses || (is_c && c::has_near_miss(text));
+        Some(scan)
+    }
+
+    /// Takes note of OpenACC at each offset: in the body of a macro, or in code.
+    fn note(&mut self, offsets: Vec<usize>) {
+        if offsets.is_empty() {
+            return;
+        }
+        let mut definitions = definitions(self.text).peekable();
+        for offset in offsets {
+            while definitions.next_if(|(_, range)| range.end <= offset).is_some() {}
+            match definitions.peek().filter(|(_, range)| range.contains(&offset)) {
+                Some((name, _)) => self.macros.push(name),
+                None => self.uses = true,
+            }
+        }
+    }
+
+    /// A header that nothing includes shows its language only in its text.
+    fn language(&self) -> Language {
+        let has = |words: &[&str]| words.iter().any(|word| self.text.contains(word));
+        self.language.unwrap_or(match () {
+            () if has(&["$acc", "$ACC"]) || !has(&[";", "pragma"]) => Language::Fortran,
+            () if has(&["::", "class ", "template", "namespace "]) => Language::Cpp,
+            () => Language::C,
+        })
+    }
+}
+
+/// The name of each `#define`, and the range of its lines.
+fn definitions(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    let mut end = 0;
+    hash_lines(text).filter_map(move |(start, hash)| {
+        let mut words = Lexer::new(text, hash + 1..text.len());
+        let name = (start >= end && words.next()?.text == "define").then(|| words.next())??.text;
+        end = line_end(text, hash);
+        while end < text.len() && text[..end].trim_end_matches([' ', '\t', '\r']).ends_with('\\') {
+            end = line_end(text, end + 1);
+        }
+        Some((name, start..end))
+    })
+}
+
+/// What `#include`, Fortran's `INCLUDE` and fypp's `#:include` name.
+fn include_names(text: &str) -> Vec<&str> {
+    const LONGEST: usize = 512;
+    let keywords = ["nclude", "NCLUDE"].into_iter().flat_map(|keyword| memmem::find_iter(text.as_bytes(), keyword));
+    let names = keywords.filter_map(|at| {
+        let lead = text.get(..at.checked_sub(1)?)?.trim_end_matches([' ', '\t']).trim_end_matches(['#', ':']);
+        let lead = lead.trim_end_matches([' ', '\t']);
+        let rest = text[at + "nclude".len()..].trim_start_matches([' ', '\t']).strip_prefix(['"', '\'', '<'])?;
+        let length = rest.bytes().take(LONGEST).position(|byte| matches!(byte, b'"' | b'\'' | b'>' | b'\n'))?;
+        (lead.is_empty() || lead.ends_with('\n')).then_some(&rest[..length])
+    });
+    names.filter(|name| Path::new(name).file_name().is_some()).collect()
+}
