@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::table;
 use super::token::{Token, TokenKind, tokenize};
+use super::{Syntax, table};
 use crate::ir::{Flaw, FlawKind, Name};
 use crate::source::Span;
 
@@ -20,6 +20,7 @@ pub struct Cursor<'a> {
     locate: &'a dyn Fn(Range<usize>) -> Span,
     tokens: Vec<Token>,
     pub at: usize,
+    pub syntax: Syntax,
     pub fortran: bool,
     /// The PGI dialect, whose C sections are `lower:upper`.
     pub legacy: bool,
@@ -30,10 +31,11 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str, fortran: bool, locate: &'a dyn Fn(Range<usize>) -> Span) -> Self {
+    pub fn new(text: &'a str, syntax: Syntax, locate: &'a dyn Fn(Range<usize>) -> Span) -> Self {
+        let fortran = syntax != Syntax::C;
         let folded = if fortran { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
         let tokens = tokenize(text, fortran);
-        Self { text, folded, locate, tokens, at: 0, fortran, legacy: false, depth: 0, symbol: None, flaw: None }
+        Self { text, folded, locate, tokens, at: 0, syntax, fortran, legacy: false, depth: 0, symbol: None, flaw: None }
     }
 
     fn token(&self, index: usize) -> Token {
@@ -163,7 +165,7 @@ impl<'a> Cursor<'a> {
 
     pub fn report(&mut self, kind: FlawKind, span: Span, message: String, repair: Option<(Span, String)>) -> Failed {
         let repair = repair.filter(|(span, _)| !span.from_macro);
-        self.flaw.get_or_insert(Flaw { kind, span, message, symbol: self.symbol, related: Vec::new(), repair });
+        self.flaw.get_or_insert(Flaw { symbol: self.symbol, repair, ..Flaw::new(kind, span, message) });
         Failed
     }
 

@@ -10,7 +10,7 @@ use crate::ir::{ClauseKind, Directive, DirectiveKind, Flaw};
 use crate::source::Span;
 
 pub fn parse(text: &str, syntax: Syntax, span: Span, locate: &dyn Fn(Range<usize>) -> Span) -> (Parsed, Option<Flaw>) {
-    let mut cursor = Cursor::new(text, syntax != Syntax::C, locate);
+    let mut cursor = Cursor::new(text, syntax, locate);
     let parsed = if cursor.eat_keyword("end") { cursor.end_directive(span) } else { cursor.directive(span) };
     (parsed.unwrap_or(Parsed::Unknown), cursor.flaw)
 }
@@ -33,10 +33,14 @@ impl Cursor<'_> {
             "" => self.fail(span, "the directive has no name".to_owned()),
             word @ ("enter" | "exit") => self.fail(self.here(), format!("`{word}` must be followed by `data`")),
             word if table::clause(word).is_some() && word != "kernel" && word != "host" => {
-                let mark = if self.fortran { "&" } else { "\\" };
+                let advice = match self.syntax {
+                    Syntax::C => "end that line with `\\`",
+                    Syntax::FreeForm => "end that line with `&`",
+                    Syntax::FixedForm => "start this one with `!$acc&`",
+                };
                 let message = format!(
                     "`{word}` is a clause, and no directive's name comes before it; \
-                     to continue the line above, end that line with `{mark}`"
+                     to continue the line above, {advice}"
                 );
                 self.advance();
                 if self.eat("(") {

@@ -76,9 +76,10 @@ pub fn is_well_formed(text: &str, syntax: Syntax) -> bool {
 
 /// Whether `text` starts like a clause, as the rest of a directive that was cut in two does.
 pub fn starts_with_clause(text: &str) -> bool {
-    let text = text.trim_start_matches([' ', '\t', ',']);
+    let text = text.trim_start_matches([' ', '\t', ',', '&']);
     let name = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or("");
-    table::clause(&name.to_ascii_lowercase()).is_some()
+    let name = name.to_ascii_lowercase();
+    table::clause(&name).is_some() && !table::heading_words().any(|word| word == name)
 }
 
 /// Fixed form lets a blank or a line break fall inside a name.

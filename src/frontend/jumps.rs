@@ -37,7 +37,7 @@ fn stray_targets(statements: &mut [Stmt]) -> FxHashMap<Label, bool> {
     waiting.into_iter().map(|label| (label, seen.contains(&label))).collect()
 }
 
-fn blocks(kind: &mut StmtKind) -> impl Iterator<Item = &mut Vec<Stmt>> {
+pub fn blocks(kind: &mut StmtKind) -> impl Iterator<Item = &mut Vec<Stmt>> {
     let blocks = match kind {
         StmtKind::Block(body) | StmtKind::Construct { body, .. } | StmtKind::Foreign(body) => [Some(body), None],
         StmtKind::If { then, otherwise, .. } => [Some(then), Some(otherwise)],

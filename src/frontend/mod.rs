@@ -2,6 +2,7 @@
 
 mod c;
 mod cache;
+mod fortran;
 pub mod jumps;
 mod search;
 
@@ -24,7 +25,7 @@ pub struct Survey {
 pub fn survey(text: &str, language: Language) -> Survey {
     match language {
         Language::C | Language::Cpp => c::survey(text),
-        Language::Fortran => Survey::default(),
+        Language::Fortran => fortran::survey(text),
     }
 }
 
@@ -35,6 +36,7 @@ pub struct Frontend {
     includes: Includes,
     openacc_files: OnceLock<Vec<(FileId, Language)>>,
     c: c::Pieces,
+    fortran: fortran::Pieces,
 }
 
 impl Frontend {
@@ -47,6 +49,7 @@ impl Frontend {
         self.includes.invalidate(file);
         self.openacc_files.take();
         self.c.invalidate(file);
+        self.fortran.sweep();
     }
 
     /// The files that may hold a directive, a near miss of one or a runtime call, each with the
@@ -89,14 +92,7 @@ impl Frontend {
         let preprocessor = self.preprocessor(files, options, configuration);
         Arc::new(match language {
             Language::C | Language::Cpp => self.c.unit(preprocessor.file(file, language), file, language),
-            Language::Fortran => Unit {
-                file,
-                language,
-                modules: Vec::new(),
-                procedures: Vec::new(),
-                includes: Vec::new(),
-                flaws: Vec::new(),
-            },
+            Language::Fortran => self.fortran.unit(&preprocessor, file),
         })
     }
 

@@ -136,7 +136,7 @@ pub enum Pass {
 }
 
 /// A Fortran `use`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Import {
     pub module: Name,
     pub only: bool,
@@ -155,6 +155,8 @@ pub struct Scope {
     pub imports: Vec<Import>,
     /// Generic interfaces and their specific procedures.
     pub generics: Vec<(Name, Vec<Name>)>,
+    /// `NAMELIST` groups. I/O lists the variables of a group in its own scope, and otherwise its name.
+    pub namelists: Vec<(Name, Vec<Name>)>,
     /// Prototypes, interface bodies and statement functions.
     pub procedures: Vec<Name>,
     /// `declare` and `routine` directives among the declarations. A `routine` without a name that

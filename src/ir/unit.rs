@@ -112,6 +112,12 @@ pub struct Flaw {
     pub repair: Option<(Span, String)>,
 }
 
+impl Flaw {
+    pub fn new(kind: FlawKind, span: Span, message: impl Into<String>) -> Self {
+        Self { kind, span, message: message.into(), symbol: None, related: Vec::new(), repair: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FlawKind {
     /// Bad syntax, a misplaced clause, an unclosed region, a `loop` with no loop.

@@ -2,6 +2,7 @@
 
 mod build;
 mod files;
+pub mod fortran;
 mod includes;
 mod language;
 pub mod layout;

@@ -1,0 +1,128 @@
+//! Evaluates Python expressions. `None` means that the value cannot be known.
+
+use super::builtins;
+use super::python::{self, Python};
+use super::render::Renderer;
+use super::value::Value;
+
+/// Each argument with its keyword, which is empty for a positional one.
+pub type Arguments = Vec<(String, Value)>;
+
+impl Renderer<'_> {
+    pub fn evaluate_text(&mut self, text: &str) -> Option<Value> {
+        self.spend(text.len())?;
+        self.evaluate(&python::parse(text)?)
+    }
+
+    pub fn evaluate(&mut self, python: &Python) -> Option<Value> {
+        let value = self.nested(|renderer| renderer.compute(python))?;
+        self.spend(value.weight())?;
+        (value.weight() <= builtins::MAX_WEIGHT).then_some(value)
+    }
+
+    fn compute(&mut self, python: &Python) -> Option<Value> {
+        Some(match python {
+            Python::Constant(value) => value.clone(),
+            Python::Format(text) => Value::text(builtins::format(text, &mut |code| self.evaluate_text(code))?),
+            Python::Name(name) => self.variable(name)?,
+            Python::List(items) => {
+                Value::list(items.iter().map(|item| self.evaluate(item)).collect::<Option<Vec<_>>>()?)
+            }
+            Python::Dict(entries) => {
+                let entries = entries.iter().map(|(key, value)| Some((self.evaluate(key)?, self.evaluate(value)?)));
+                Value::dict(entries.collect::<Option<Vec<_>>>()?)
+            }
+            Python::Comprehension(names, parts) => {
+                let [item, values, condition] = &**parts;
+                let values = self.evaluate(values)?.items()?;
+                self.scoped(|renderer| {
+                    let mut items = Vec::new();
+                    for value in values {
+                        renderer.bind(names, Some(value));
+                        if renderer.evaluate(condition)?.is_true() {
+                            items.push(renderer.evaluate(item)?);
+                        }
+                    }
+                    Some(Value::list(items))
+                })?
+            }
+            Python::Conditional(parts) => {
+                let chosen = if self.holds(&parts[1]) { &parts[0] } else { &parts[2] };
+                self.evaluate(chosen)?
+            }
+            Python::Binary("not", parts) => Value::Bool(!self.holds(&parts[0])),
+            Python::Binary(operator @ ("and" | "or"), parts) => match self.evaluate(&parts[0]).unwrap_or(Value::None) {
+                left if left.is_true() == (*operator == "or") => left,
+                _ => self.evaluate(&parts[1])?,
+            },
+            Python::Binary(operator, parts) => {
+                builtins::binary(operator, self.evaluate(&parts[0])?, self.evaluate(&parts[1])?)?
+            }
+            Python::Slice(parts) => {
+                builtins::slice(self.evaluate(&parts[0])?, self.evaluate(&parts[1])?, self.evaluate(&parts[2])?)?
+            }
+            Python::Call(None, name, arguments) if name == "isinstance" => {
+                let [(_, value), (_, Python::Name(class))] = &arguments[..] else { return None };
+                Value::Bool(builtins::is_instance(&self.evaluate(value)?, class))
+            }
+            Python::Call(Some(object), name, arguments) => {
+                builtins::method(self.evaluate(object)?, name, &self.arguments(arguments)?)?
+            }
+            Python::Call(None, name, arguments) => {
+                let arguments = self.arguments(arguments)?;
+                self.call(name, arguments)?
+            }
+        })
+    }
+
+    /// A variable that only the build defines is taken to be off.
+    fn holds(&mut self, condition: &Python) -> bool {
+        self.evaluate(condition).is_some_and(|value| value.is_true())
+    }
+
+    pub fn arguments(&mut self, written: &[(String, Python)]) -> Option<Arguments> {
+        let mut arguments = Vec::new();
+        for (keyword, python) in written {
+            let value = self.evaluate(python)?;
+            match keyword.as_str() {
+                "*" => arguments.extend(value.items()?.into_iter().map(|item| (String::new(), item))),
+                "**" => {
+                    for key in value.items()? {
+                        arguments.push((key.to_string(), value.at(&key)?));
+                    }
+                }
+                _ => arguments.push((keyword.clone(), value)),
+            }
+        }
+        Some(arguments)
+    }
+
+    pub fn call(&mut self, name: &str, arguments: Arguments) -> Option<Value> {
+        let Some(Value::Macro(definition)) = self.variable(name) else {
+            let values: Vec<Value> = arguments.into_iter().map(|(_, value)| value).collect();
+            return match (name, &values[..]) {
+                ("defined", [name]) => Some(Value::Bool(self.variable(&name.to_string()).is_some())),
+                ("getvar", [name, default @ ..]) => self.variable(&name.to_string()).or(default.first().cloned()),
+                _ => builtins::function(name, &values),
+            };
+        };
+        let (positional, mut named): (Arguments, Arguments) =
+            arguments.into_iter().partition(|(key, _)| key.is_empty());
+        let mut positional = positional.into_iter().map(|(_, value)| value);
+        self.scoped(|renderer| {
+            for (parameter, default) in &definition.parameters {
+                let value = if parameter.starts_with("**") {
+                    Some(Value::dict(named.drain(..).map(|(key, value)| (Value::text(key), value))))
+                } else if parameter.starts_with('*') {
+                    Some(Value::list(&mut positional))
+                } else if let Some(at) = named.iter().position(|(key, _)| key == parameter) {
+                    Some(named.remove(at).1)
+                } else {
+                    positional.next().or(default.clone())
+                };
+                renderer.bind(&[parameter.trim_start_matches('*').to_owned()], value);
+            }
+            Some(renderer.capture(&definition.body))
+        })
+    }
+}

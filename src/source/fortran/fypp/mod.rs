@@ -1,0 +1,36 @@
+//! The fypp preprocessor, with a small part of Python for its expressions.
+//!
+//! What cannot be evaluated becomes [`UNKNOWN_TEXT`], and a condition that cannot be is false.
+
+mod builtins;
+mod eval;
+mod python;
+mod render;
+mod template;
+mod value;
+
+use crate::source::{FileId, Limit, MappedText, Preprocessor};
+
+/// A Fortran name that stands for text that only the real build could produce.
+pub const UNKNOWN_TEXT: &str = "fypp$unknown";
+
+pub struct Expanded {
+    pub text: MappedText,
+    pub includes: Vec<FileId>,
+    pub limit: Option<Limit>,
+}
+
+/// `None` if the file does not use fypp.
+pub fn expand(preprocessor: &Preprocessor, file: FileId) -> Option<Expanded> {
+    let text = preprocessor.files.text(file).ok()?.as_str();
+    uses_fypp(text).then(|| render::Renderer::new(preprocessor).run(file))
+}
+
+/// Whether a line starts with `#:`, `$:` or `@:`.
+fn uses_fypp(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr3_iter(b'#', b'$', b'@', bytes).any(|at| {
+        bytes.get(at + 1) == Some(&b':')
+            && matches!(bytes[..at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t')), None | Some(b'\n'))
+    })
+}
