@@ -124,6 +124,10 @@ impl Cursor<'_> {
 
     fn reduction_operator(&mut self) -> Parse<()> {
         if self.ahead(1) != ":" {
+            // NVHPC reads a Fortran list with no operator as a sum.
+            if self.fortran && self.kind() == TokenKind::Word && !REDUCTION_OPERATORS.contains(&self.peek()) {
+                return Ok(());
+            }
             self.symbol = self.symbol_ahead();
             return Err(self.expected("an operator and a colon, such as `+:`,"));
         }

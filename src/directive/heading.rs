@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::cursor::{Cursor, Failed, Parse};
+use super::cursor::{Cursor, Parse};
 use super::table::{self, Shape};
 use super::token::TokenKind;
 use super::{Parsed, Syntax};
-use crate::ir::{ClauseKind, Directive, DirectiveKind, Flaw};
+use crate::ir::{ClauseKind, Directive, DirectiveKind, Flaw, FlawKind};
 use crate::source::Span;
 
 pub fn parse(text: &str, syntax: Syntax, span: Span, locate: &dyn Fn(Range<usize>) -> Span) -> (Parsed, Option<Flaw>) {
@@ -31,6 +31,11 @@ impl Cursor<'_> {
             "mirror" | "reflected" | "local" => return Ok((DirectiveKind::Declare, false)),
             "updatein" | "updateout" => return Ok((DirectiveKind::Update, false)),
             "" => self.fail(span, "the directive has no name".to_owned()),
+            "host" if self.ahead(1) == "data" => {
+                let span = self.span(start..start + 2);
+                let message = "`host_data` is one word, with an underscore".to_owned();
+                self.report(FlawKind::Malformed, span, message, Some((span, "host_data".to_owned())))
+            }
             word @ ("enter" | "exit") => self.fail(self.here(), format!("`{word}` must be followed by `data`")),
             word if table::clause(word).is_some() && word != "kernel" && word != "host" => {
                 let advice = match self.syntax {
@@ -85,7 +90,7 @@ impl Cursor<'_> {
         }
         self.clauses(&mut directive);
         if !directive.malformed {
-            directive.malformed = self.check_required(&directive).is_err();
+            self.check_required(&directive);
         }
         Ok(Parsed::Directive(directive))
     }
@@ -118,19 +123,19 @@ impl Cursor<'_> {
         }
     }
 
-    fn check_required(&mut self, directive: &Directive) -> Result<(), Failed> {
-        let Some(names) = required_clauses(directive.kind) else { return Ok(()) };
+    fn check_required(&mut self, directive: &Directive) {
+        let Some(names) = required_clauses(directive.kind) else { return };
         let is_qualifier = |kind| {
             use ClauseKind::{Async, Finalize, If, IfPresent, Wait};
             matches!(kind, If | IfPresent | Async | Wait | Finalize)
         };
         if directive.clauses.iter().any(|clause| !is_qualifier(clause.kind)) {
-            return Ok(());
+            return;
         }
         self.symbol = None;
         let message =
             format!("`{}` does nothing without a clause such as `{}`", directive.kind.name(), names.join("` or `"));
-        Err(self.fail(directive.span, message))
+        self.fail(directive.span, message);
     }
 }
 

@@ -68,7 +68,7 @@ pub fn parse(
 pub fn is_well_formed(text: &str, syntax: Syntax) -> bool {
     let mut flaws = Vec::new();
     match parse(text, syntax, Span::default(), &|_| Span::default(), &mut flaws) {
-        Parsed::Directive(directive) => !directive.malformed,
+        Parsed::Directive(directive) => !directive.malformed && flaws.is_empty(),
         Parsed::End { .. } => flaws.is_empty(),
         Parsed::Unknown => false,
     }

@@ -79,6 +79,7 @@ pub fn procedure(part: &Part) -> Body {
                 statements.extend(lowering.block(0));
                 continue;
             }
+            None if part.is_fragment() => {}
             None => lowering.fail(Fault::Syntax),
         }
         return lowering.finish(statements, end);
@@ -89,7 +90,7 @@ impl<'a> Lowering<'a> {
     fn new(part: &'a Part) -> Self {
         let mut declarations = Declarations::default();
         declarations.scope.incomplete =
-            part.kind == UnitKind::Separate || part.piece.text.as_str().contains(UNKNOWN_TEXT);
+            part.kind == UnitKind::Separate || part.is_fragment() || part.piece.text.as_str().contains(UNKNOWN_TEXT);
         Self {
             part,
             piece: &part.piece,
@@ -253,7 +254,8 @@ impl<'a> Lowering<'a> {
                 self.executing = true;
                 self.action(action, rest, statements)
             }
-            // Among declarations it may be one, with a macro for its type.
+            Kind::Unknown if !self.executing && self.declarations.read_untyped(self.piece, whole) => Ok(()),
+            // Among declarations it may be one that a macro makes.
             Kind::Macro | Kind::Unknown if !self.executing && self.declarations_follow() => {
                 return self.declarations.scope.incomplete = true;
             }
@@ -299,7 +301,7 @@ impl<'a> Lowering<'a> {
 
     fn heading(&mut self, item: &Item, statements: &mut Vec<Stmt>) -> Parse<()> {
         let Heading { name, is_function, is_cuda, ty, mut rest } =
-            Heading::parse(self.piece.whole(item)).ok_or(Fault::Syntax)?;
+            Heading::parse_loosely(self.piece.whole(item)).ok_or(Fault::Syntax)?;
         let mut names: Vec<Scanner> = rest.group().into_iter().flat_map(|list| list.split(",")).collect();
         self.is_function |= is_function;
         self.is_cuda |= is_cuda;

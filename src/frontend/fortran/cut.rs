@@ -120,12 +120,17 @@ impl Cutter {
         let mut kind = rest.kind();
         let may_start = self.expects_unit() || self.open.last().is_some_and(OpenUnit::is_between_interface_bodies);
         let heading = match kind {
-            Kind::Unit(UnitKind::Procedure) | Kind::Unknown => Heading::parse(whole),
+            Kind::Unit(UnitKind::Procedure) => Heading::parse(whole),
+            Kind::Unknown if !may_start => Heading::parse(whole),
             Kind::Unit(UnitKind::Module) if !self.open.is_empty() => Heading::parse(whole),
-            Kind::Specification(Specification::Declaration | Specification::Attribute) if may_start => {
-                Heading::parse(whole)
+            Kind::Specification(Specification::Declaration | Specification::Attribute)
+            | Kind::Macro
+            | Kind::Unknown
+                if may_start =>
+            {
+                Heading::parse_loosely(whole)
             }
-            Kind::Macro if whole.fixed && may_start => Heading::parse(whole),
+
             _ => None,
         };
         if let Some(heading) = &heading {
@@ -208,6 +213,15 @@ impl Cutter {
         } else {
             self.procedures[index] = Some(part);
         }
+    }
+}
+
+impl Part {
+    /// Statements with no heading and no `end`, which are meant to be included.
+    pub fn is_fragment(&self) -> bool {
+        self.kind == UnitKind::Program
+            && self.name.is_empty()
+            && self.piece.items.last().is_none_or(|item| item.kind != Kind::End)
     }
 }
 

@@ -102,9 +102,7 @@ fn module(part: &Arc<Part>) -> Module {
 }
 
 fn procedure(part: &Arc<Part>) -> Procedure {
-    // Statements with no heading and no `end` are a fragment that is meant to be included.
-    let is_whole = !part.name.is_empty() || part.piece.items.last().is_some_and(|item| item.kind == Kind::End);
-    let is_main = part.kind == UnitKind::Program && is_whole;
+    let is_main = part.kind == UnitKind::Program && !part.is_fragment();
     Procedure {
         name: if is_main && part.name.is_empty() { "main program".into() } else { part.name },
         owner: part.owner,

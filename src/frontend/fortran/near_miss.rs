@@ -21,6 +21,9 @@ impl Cutter {
             self.near_miss(code, line, slip, prefix.into(), files);
             return 0;
         }
+        if line.range().len() == SENTINEL_LENGTH {
+            return 0;
+        }
         self.place().push(&code.text, item(line, Kind::Directive, SENTINEL_LENGTH));
         let following = &code.lines[at + 1..];
         let (mut taken, mut mended, mut is_well_formed) = (0, 0, None);

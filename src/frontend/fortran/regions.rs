@@ -69,13 +69,7 @@ impl Regions {
         room: usize,
         out: &mut Vec<Stmt>,
     ) -> Nested<()> {
-        let in_compute = open.last().is_some_and(|kind| kind.is_compute());
-        while let Some(node) = nodes.next_if(|node| match node {
-            Node::End(end) => !open.contains(&end.kind),
-            // Compute regions do not nest, so the open one has lost its `end`.
-            Node::Directive(_, marker) => !(in_compute && marker.kind.is_compute() && !marker.is_excused),
-            _ => true,
-        }) {
+        while let Some(node) = nodes.next_if(|node| !matches!(node, Node::End(end) if open.contains(&end.kind))) {
             self.node(node, nodes, open, room, out)?;
         }
         Ok(())
@@ -95,7 +89,7 @@ impl Regions {
             Node::End(end) => self.loose.push(end),
             Node::Directive(directive, marker) if marker.takes_loop() || marker.takes_block() => {
                 let room = room.checked_sub(1).ok_or(marker.span)?;
-                out.push(self.construct(directive, marker, nodes, open, room)?);
+                out.extend(self.construct(directive, marker, nodes, open, room)?);
             }
             Node::Directive(directive, marker) => {
                 if marker.kind == DirectiveKind::Atomic {
@@ -114,8 +108,8 @@ impl Regions {
         nodes: &mut Nodes,
         open: &mut Vec<DirectiveKind>,
         room: usize,
-    ) -> Nested<Stmt> {
-        let mut body = Vec::new();
+    ) -> Nested<Vec<Stmt>> {
+        let (mut body, mut after) = (Vec::new(), Vec::new());
         if marker.takes_block() {
             open.push(marker.kind);
             self.run(nodes, open, room, &mut body)?;
@@ -129,13 +123,24 @@ impl Regions {
             self.loose.push(Marker { is_excused: true, ..marker });
         }
         // After `parallel loop`, a bare `end parallel` is its own unless a `parallel` is open.
-        let is_own = |end: &Marker| marker.takes_block() || end.combined || !open.contains(&end.kind);
-        let end = match nodes.next_if(|node| matches!(node, Node::End(end) if end.kind == marker.kind && is_own(end))) {
-            Some(Node::End(end)) => end.span,
+        let is_own = |end: &Marker| match end.kind == marker.kind {
+            true => marker.takes_block() || end.combined || !open.contains(&end.kind),
+            false => marker.combined && end.kind == DirectiveKind::Loop,
+        };
+        let end = match nodes.next_if(|node| matches!(node, Node::End(end) if is_own(end))) {
+            Some(Node::End(end)) => {
+                // NVHPC takes `end loop` here, alone or before the construct's own `end`.
+                let second = nodes.next_if(|node| matches!(node, Node::End(next) if end.kind != marker.kind && next.kind == marker.kind && is_own(next)));
+                if let Some(Node::End(second)) = second { second.span } else { end.span }
+            }
             _ => {
                 if marker.takes_block() {
                     directive.malformed = true;
                     self.loose.push(marker);
+                    // An open compute region most likely ends before the next directive that the host runs.
+                    let ends =
+                        body.iter().position(|statement| marker.kind.is_compute() && is_host_directive(statement));
+                    after = body.split_off(ends.unwrap_or(body.len()));
                 }
                 body.last().map_or(marker.span, |last| last.span).after()
             }
@@ -144,7 +149,8 @@ impl Regions {
             make_native(&mut body);
         }
         let kind = StmtKind::Construct { directive: Arc::new(directive), body, end };
-        Ok(Stmt { kind, span: marker.span.to(end), doubtful: false })
+        after.insert(0, Stmt { kind, span: marker.span.to(end), doubtful: false });
+        Ok(after)
     }
 
     /// Moves the loop that a directive applies to into `body`. False if none follows.
@@ -232,6 +238,13 @@ impl Marker {
     fn name(&self) -> String {
         format!("{}{}", self.kind.name(), if self.combined { " loop" } else { "" })
     }
+}
+
+fn is_host_directive(statement: &Stmt) -> bool {
+    let (StmtKind::Construct { directive, .. } | StmtKind::Directive(directive)) = &statement.kind else {
+        return false;
+    };
+    !matches!(directive.kind, DirectiveKind::Loop | DirectiveKind::Atomic | DirectiveKind::Cache)
 }
 
 /// Inside a compute construct, `do concurrent` and the like run where the construct does.

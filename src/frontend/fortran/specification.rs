@@ -66,6 +66,14 @@ impl Declarations {
         self.scope.incomplete |= result.is_err();
     }
 
+    /// Reads `text` as a declaration whose type is a macro that we were not given, if it has that shape.
+    pub fn read_untyped(&mut self, piece: &Piece, text: Scanner) -> bool {
+        let mut text = text.strict();
+        text.word();
+        text.group();
+        !text.at_end() && self.entities(piece, text, &Traits::default()).is_ok()
+    }
+
     fn statement(&mut self, piece: &Piece, kind: Specification, text: &mut Scanner) -> Parse<()> {
         match kind {
             Specification::Declaration => {

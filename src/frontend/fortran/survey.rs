@@ -3,7 +3,6 @@
 use super::kind::{Heading, Kind, Specification, UnitKind};
 use super::scanner::Scanner;
 use crate::frontend::Survey;
-use crate::source::fortran::is_name_byte;
 
 /// How many lines a heading may take before its name.
 const HEADING_LINES: usize = 4;
@@ -106,10 +105,7 @@ impl Scan {
     }
 
     fn heading(&mut self, kind: Kind, whole: Scanner) {
-        let mut loose = whole;
-        loose.fixed = true;
-        let heading =
-            Heading::parse(whole).or_else(|| Heading::parse(loose)).filter(|_| !matches!(kind, Kind::Action(_)));
+        let heading = Heading::parse_loosely(whole).filter(|_| !matches!(kind, Kind::Action(_)));
         match heading {
             Some(_) if self.contains => self.units = 2,
             Some(heading) => {
@@ -131,7 +127,7 @@ fn statement(text: &[u8]) -> Vec<u8> {
     let mut lines = text.split(|&byte| byte == b'\n').take(HEADING_LINES).peekable();
     let mut is_first = true;
     while let Some(line) = lines.next() {
-        let is_marked = |line: &[u8]| matches!(line, [b' ', b' ', b' ', b' ', b' ', mark, ..] if !is_name_byte(*mark) && !b" !".contains(mark) || mark.is_ascii_digit());
+        let is_marked = |line: &[u8]| matches!(line, [b' ', b' ', b' ', b' ', b' ', mark, ..] if !mark.is_ascii_alphabetic() && !b" !0".contains(mark));
         let line = if !std::mem::take(&mut is_first) && is_marked(line) { &line[6..] } else { line };
         let code = line[..memchr::memchr(b'!', line).unwrap_or(line.len())].trim_ascii();
         let code = code.strip_prefix(b"&").unwrap_or(code);

@@ -8,11 +8,11 @@ use crate::source::SourceForm;
 const ENOUGH_LINES: usize = 20;
 
 /// The extension decides, except that builds also compile `.f` files as free form, and that
-/// `.fpp`, `.inc` and `.h` are used for both.
+/// `.cuf`, `.fpp`, `.inc` and `.h` are used for both.
 pub fn detect(path: &Path, text: &str) -> SourceForm {
     let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("").to_ascii_lowercase();
     let usual = match extension.as_str() {
-        "f90" | "f95" | "f03" | "f08" | "f18" | "cuf" => return SourceForm::Free,
+        "f90" | "f95" | "f03" | "f08" | "f18" => return SourceForm::Free,
         "f" | "for" | "ftn" | "f77" | "usr" => SourceForm::Fixed,
         _ => SourceForm::Free,
     };

@@ -48,7 +48,9 @@ impl Reader<'_> {
         let first = self.joiner.skip_blanks(start..line.end);
         if self.joiner.bytes[first..line.end].starts_with(b"&") {
             start = first + 1;
-            if self.ampersand.is_some() && self.joiner.directive_extent(start..line.end).0 == start {
+            // A lone `&` that stands apart from the sentinel is the one that continues.
+            let is_apart = first > line.start + SENTINEL_LENGTH;
+            if is_apart && self.ampersand.is_some() && self.joiner.directive_extent(start..line.end).0 == start {
                 return;
             }
         }
