@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod check;
 pub mod cli;
+pub mod crosscheck;
 pub mod directive;
 pub mod fix;
 pub mod frontend;

@@ -1,11 +1,13 @@
 //! The command line.
 
 mod check;
+mod diff;
 mod explain;
 mod generate;
 mod options;
 mod output;
 mod predict;
+mod run;
 mod since;
 
 use clap::Parser;
@@ -31,6 +33,10 @@ enum Command {
     Check(check::Arguments),
     /// Show what each directive moves, which way and how many bytes
     Predict(predict::Arguments),
+    /// Run a program, trace its real transfers and diff them against the prediction
+    Run(run::Arguments),
+    /// Diff saved traces or a vendor runtime's log against the prediction
+    Diff(diff::Arguments),
     /// Show a rule's manual page, or list the rules
     #[command(alias = "rule")]
     Explain(explain::Arguments),
@@ -53,6 +59,8 @@ pub fn run() -> Status {
     let result = match Command::parse() {
         Command::Check(arguments) => check::run(&arguments, &console),
         Command::Predict(arguments) => predict::run(&arguments, &console),
+        Command::Run(arguments) => run::run(&arguments, &console),
+        Command::Diff(arguments) => diff::run(&arguments, &console),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Server { .. } => {
             crate::lsp::serve().map(|orderly| if orderly { Status::Clean } else { Status::Findings })

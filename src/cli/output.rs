@@ -43,6 +43,15 @@ impl OutputOptions {
 
     /// Lets `report` write to the chosen place. A reader that has gone is no error.
     pub fn write(&self, report: impl FnOnce(&mut dyn WriteColor) -> io::Result<()>) -> Result<(), Error> {
+        self.write_to(false, report)
+    }
+
+    /// Like [`write`](Self::write), with the choice of standard error in place of standard output.
+    pub fn write_to(
+        &self,
+        to_stderr: bool,
+        report: impl FnOnce(&mut dyn WriteColor) -> io::Result<()>,
+    ) -> Result<(), Error> {
         let finish = |out: &mut dyn WriteColor| match report(out).and_then(|()| out.flush()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result,
@@ -53,13 +62,17 @@ impl OutputOptions {
             let written = file.and_then(|file| finish(&mut NoColor::new(BufWriter::new(file))));
             return written.map_err(|error| Error::in_file(path, error));
         }
+        let is_terminal = if to_stderr { io::stderr().is_terminal() } else { io::stdout().is_terminal() };
         let color = match self.color {
             clap::ColorChoice::Always => ColorChoice::Always,
-            clap::ColorChoice::Auto if io::stdout().is_terminal() => ColorChoice::Auto,
+            clap::ColorChoice::Auto if is_terminal => ColorChoice::Auto,
             _ => ColorChoice::Never,
         };
-        finish(&mut BufferedStandardStream::stdout(color))
-            .map_err(|error| Error::new(format!("standard output: {error}")))
+        let (mut stream, name) = match to_stderr {
+            true => (BufferedStandardStream::stderr(color), "standard error"),
+            false => (BufferedStandardStream::stdout(color), "standard output"),
+        };
+        finish(&mut stream).map_err(|error| Error::new(format!("{name}: {error}")))
     }
 }
 

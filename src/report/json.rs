@@ -8,8 +8,8 @@ use super::text::inert_json;
 use super::{Finding, Location, Summary, severity_name};
 
 #[derive(Serialize)]
-struct Document<'a> {
-    diagnostics: Vec<Entry<'a>>,
+struct Document<'a, List> {
+    diagnostics: List,
     summary: &'a Summary,
 }
 
@@ -55,6 +55,11 @@ pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()>
 }
 
 pub fn write(out: &mut dyn Write, findings: &[Finding], summary: &Summary) -> io::Result<()> {
+    write_json(out, &Document { diagnostics: diagnostics_json(findings), summary })
+}
+
+/// The list under `diagnostics`.
+pub fn diagnostics_json(findings: &[Finding]) -> impl Serialize {
     let entries = findings.iter().map(|finding @ Finding { diagnostic, .. }| Entry {
         rule: diagnostic.rule.name,
         severity: severity_name(diagnostic.severity),
@@ -71,5 +76,5 @@ pub fn write(out: &mut dyn Write, findings: &[Finding], summary: &Summary) -> io
             edits: finding.edits().map(|(location, text)| Edit { location, text }).collect(),
         }),
     });
-    write_json(out, &Document { diagnostics: entries.collect(), summary })
+    Vec::from_iter(entries)
 }

@@ -1,0 +1,16 @@
+//! The library that `acclint run` preloads into a program.
+//!
+//! It stands in front of libgomp's entry points to learn which addresses each directive names, and
+//! behind libgomp to see the real copies: as its plugin on the `cpu` device, through CUPTI on `cuda`.
+//! It writes what it sees to a trace and draws no conclusions.
+
+#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+
+mod call;
+mod cpu;
+mod cuda;
+mod entry;
+mod file;
+mod gomp;
+mod modules;
+mod recorder;

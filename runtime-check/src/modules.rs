@@ -1,0 +1,54 @@
+//! The program and the libraries that are loaded.
+
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+pub struct Module {
+    /// As the loader knows it. Empty for the program.
+    pub name: PathBuf,
+    /// What the loader added to each address in the file.
+    pub bias: u64,
+    pub range: Range<u64>,
+}
+
+impl Module {
+    pub fn path(&self) -> PathBuf {
+        if self.name.as_os_str().is_empty() {
+            return program();
+        }
+        self.name.canonicalize().unwrap_or_else(|_| self.name.clone())
+    }
+}
+
+pub fn program() -> PathBuf {
+    std::env::current_exe().unwrap_or_default()
+}
+
+pub fn loaded() -> Vec<Module> {
+    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, modules: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid description, and `modules` is the vector below.
+        unsafe {
+            let info = &*info;
+            let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            let segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
+            let start = segments.clone().map(|header| header.p_vaddr).min().unwrap_or(0);
+            let end = segments.map(|header| header.p_vaddr + header.p_memsz).max().unwrap_or(0);
+            (*modules.cast::<Vec<Module>>()).push(Module {
+                name: OsStr::from_bytes(CStr::from_ptr(info.dlpi_name).to_bytes()).into(),
+                bias: info.dlpi_addr,
+                range: info.dlpi_addr.wrapping_add(start)..info.dlpi_addr.wrapping_add(end),
+            });
+        }
+        0
+    }
+    let mut modules = Vec::new();
+    // SAFETY: `visit` is given the vector that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut modules).cast()) };
+    modules
+}
+
+pub fn containing(modules: &[Module], address: u64) -> Option<&Module> {
+    modules.iter().find(|module| module.range.contains(&address))
+}

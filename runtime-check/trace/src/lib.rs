@@ -1,0 +1,38 @@
+//! The trace of one process, as the runtime library writes it and acclint reads it.
+//!
+//! A trace is [`MAGIC`], the [`VERSION`] as one byte, and [`Event`]s until a zero byte or the end of
+//! the file. A later version may add variants under new tags, and never changes an existing one.
+
+mod event;
+mod kind;
+mod wire;
+
+pub use event::*;
+pub use kind::MapKind;
+pub use wire::Wire;
+
+pub const MAGIC: &[u8; 14] = b"acclint trace\n";
+pub const VERSION: u8 = 1;
+pub const EXTENSION: &str = "acctrace";
+
+/// The environment variable that holds the start of each trace's path.
+pub const PREFIX_VARIABLE: &str = "ACCLINT_TRACE";
+/// The environment variable that holds the device: `cpu` or `cuda`.
+pub const DEVICE_VARIABLE: &str = "ACCLINT_DEVICE";
+
+/// The largest mapping that libgomp merges with its neighbors into one upload.
+pub const MERGE_LIMIT: u64 = 32 * 1024;
+
+/// Changes when a program or library is rebuilt.
+pub fn stamp(path: &std::path::Path) -> Option<u64> {
+    let metadata = path.metadata().ok()?;
+    let modified = metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(modified.as_secs() << 32 ^ metadata.len())
+}
+
+/// This process's rank, if an MPI launcher or Slurm started it.
+pub fn rank() -> Option<u64> {
+    ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok()?.parse().ok())
+}

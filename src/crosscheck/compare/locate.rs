@@ -1,0 +1,182 @@
+//! Finds each activity's directive.
+
+use acclint_trace::{Call, Caller};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::pairing::{is_named, pair};
+use super::{Comparison, EntryId, Tie, order};
+use crate::analysis::prediction::{Entry, Moves, Site};
+use crate::crosscheck::observe::{Activity, Direction, Operand};
+use crate::ir::DirectiveKind;
+use crate::source::FileId;
+
+/// A log puts the end of a construct on a line after it. Blank lines and comments may lie between.
+const MAX_LINES_AFTER_END: usize = 8;
+
+/// For each process and host address, the activities that name it and the names they give it.
+type Names = FxHashMap<(usize, u64), Vec<(usize, &'static str)>>;
+
+/// `cells` for `grid%cells`.
+fn last_name(entry: &Entry) -> &'static str {
+    entry.symbol.as_str().rsplit(['%', '.', '>']).next().unwrap_or_default()
+}
+
+fn makes(site: &Site, caller: &Caller) -> bool {
+    use DirectiveKind::*;
+    site.is_call == caller.is_api
+        && match caller.call {
+            Call::Compute => site.kind.is_compute(),
+            Call::DataStart => matches!(site.kind, Data | HostData),
+            Call::EnterData => site.kind == EnterData,
+            Call::ExitData => site.kind == ExitData,
+            Call::Update | Call::Memcpy => site.kind == Update,
+            Call::Declare | Call::DataEnd | Call::Free | Call::Foreign => false,
+        }
+}
+
+impl Comparison<'_> {
+    pub(super) fn tie(&self) -> Vec<Tie> {
+        let activities = &self.observed.activities;
+        let no_names = Names::default();
+        let mut sites: Vec<Vec<usize>> = (0..activities.len()).map(|activity| self.sites_at(activity)).collect();
+        let mut taken: FxHashSet<usize> = FxHashSet::default();
+        let flaws: Vec<usize> =
+            (0..activities.len()).map(|index| self.pairing(index, &sites[index], &no_names).1).collect();
+        taken.extend(sites.iter().zip(&flaws).filter(|&(_, &flaws)| flaws == 0).flat_map(|(sites, _)| sites));
+        let mut at_address = FxHashSet::default();
+        for (index, activity) in activities.iter().enumerate().filter(|(_, activity)| activity.entered > 0) {
+            let Some(caller) = &activity.caller else { continue };
+            let fits = flaws[index] == 0 && !sites[index].is_empty();
+            // The kinds of one directive change only where a length may be zero.
+            let is_second = fits && !at_address.insert((activity.run, &caller.module, caller.address, &caller.kinds));
+            if (!fits || is_second)
+                && let Some(site) = self.displaced(index, caller, &sites[index], &taken)
+            {
+                sites[index] = vec![site];
+            }
+        }
+        let mut names = Names::default();
+        for (index, activity) in activities.iter().enumerate() {
+            for (operand, id) in activity.operands.iter().zip(self.pairing(index, &sites[index], &no_names).0) {
+                let known = names.entry((activity.run, operand.host)).or_default();
+                known.extend(id.map(|id| (index, last_name(self.entry(id)))));
+            }
+        }
+        let tie = |(index, sites): (usize, Vec<usize>)| Tie { entries: self.pairing(index, &sites, &names).0, sites };
+        sites.into_iter().enumerate().map(tie).collect()
+    }
+
+    /// Each operand's entry, and how badly the two sides fit.
+    fn pairing(&self, index: usize, sites: &[usize], names: &Names) -> (Vec<Option<EntryId>>, usize) {
+        let activity = &self.observed.activities[index];
+        let in_order = |&site: &usize| {
+            order::expected(&self.project.files, self.site(site), &activity.place)
+                .into_iter()
+                .map(move |entry| (site, entry))
+        };
+        let ids: Vec<EntryId> = sites.iter().flat_map(in_order).collect();
+        if activity.caller.is_none() {
+            let find = |operand: &Operand| {
+                ids.iter().copied().filter(|&id| self.logs(id, operand)).max_by_key(|&id| self.may_move(id, operand))
+            };
+            return (activity.operands.iter().map(find).collect(), 0);
+        }
+        let entries: Vec<&Entry> = ids.iter().map(|&id| self.entry(id)).collect();
+        let pairing = pair(&entries, &activity.operands, |operand, entry| {
+            let mut known = names.get(&(activity.run, operand.host)).into_iter().flatten();
+            known.any(|&(other, name)| other != index && name == last_name(entry))
+        });
+        (pairing.entries.into_iter().map(|entry| Some(ids[entry?])).collect(), pairing.flaws)
+    }
+
+    fn sites_at(&self, index: usize) -> Vec<usize> {
+        let activity = &self.observed.activities[index];
+        let Some(file) = self.sources.file(index).filter(|_| activity.entered > 0) else { return Vec::new() };
+        let Some(caller) = &activity.caller else { return Vec::from_iter(self.logged_site(file, activity)) };
+        let line = activity.place.line as usize;
+        let fitting = self.sources.sites(file).iter().copied().filter(|&site| makes(self.site(site), caller));
+        let on_line = fitting.clone().filter(|&site| self.sources.lines(self.site(site).span).contains(&line));
+        let around = || fitting.rev().find(|&site| caller.call == Call::Compute && self.extent(site).contains(&line));
+        match on_line.min_by_key(|&site| self.pairing(index, &[site], &Names::default()).1).or_else(around) {
+            None if matches!(caller.call, Call::Declare | Call::DataStart) => self.declares(file, line),
+            found => Vec::from_iter(found),
+        }
+    }
+
+    /// The lines from the directive to the end of its construct.
+    fn extent(&self, site: usize) -> std::ops::RangeInclusive<usize> {
+        let site = self.site(site);
+        self.sources.lines(site.span.to(site.end.unwrap_or(site.span)))
+    }
+
+    /// GCC puts a procedure's `declare` directives on a later line of that procedure.
+    fn declares(&self, file: FileId, line: usize) -> Vec<usize> {
+        let all = self.sources.sites(file).iter().copied();
+        let before = all.filter(|&site| *self.extent(site).start() <= line);
+        let procedure = before.clone().next_back().map(|site| self.site(site).procedure);
+        let own = before.rev().take_while(|&site| Some(self.site(site).procedure) == procedure);
+        let mut own: Vec<usize> = own.filter(|&site| self.site(site).kind == DirectiveKind::Declare).collect();
+        own.reverse();
+        own
+    }
+
+    /// The optimizer can leave a call with another line than its own. It merges the calls of two
+    /// branches, and it makes a procedure's last call a jump, which returns to the line that called
+    /// that procedure. Gives a directive that explains the activity in full and has no other.
+    fn displaced(&self, index: usize, caller: &Caller, on_line: &[usize], taken: &FxHashSet<usize>) -> Option<usize> {
+        let activity = &self.observed.activities[index];
+        let options = activity.place.producer.split(' ');
+        options.into_iter().rfind(|option| option.starts_with("-O")).filter(|&level| level != "-O0")?;
+        let fits =
+            |&site: &usize| makes(self.site(site), caller) && self.pairing(index, &[site], &Names::default()).1 == 0;
+        let file = self.sources.file(index)?;
+        if let Some(&first) = on_line.first() {
+            let siblings = self.sources.sites(file).iter().copied();
+            let mut siblings = siblings.filter(|&site| self.site(site).procedure == self.site(first).procedure);
+            return siblings.find(|site| !taken.contains(site) && fits(site)).filter(|_| caller.kernel.is_none());
+        }
+        let text =
+            self.project.files.snippet(self.sources.line_span(file, activity.place.line as usize)?).to_lowercase();
+        let calls: Vec<usize> =
+            (0..self.analysis.prediction.sites.len()).filter(|site| caller.is_api && fits(site)).collect();
+        let is_called = |&site: &usize| text.contains(&self.site(site).procedure.to_lowercase());
+        calls.iter().copied().rfind(is_called).or(calls.first().copied().filter(|_| calls.len() == 1))
+    }
+
+    fn logs(&self, id: EntryId, operand: &Operand) -> bool {
+        operand.name.as_ref().is_some_and(|name| is_named(self.entry(id), name))
+    }
+
+    fn may_move(&self, id: EntryId, operand: &Operand) -> bool {
+        let entry = self.entry(id);
+        (if operand.traffic[Direction::ToHost as usize].count > 0 { entry.to_host } else { entry.to_device })
+            != Moves::Never
+    }
+
+    /// A log gives a download the line where its construct ends, and a kernel the line of its loop.
+    fn logged_site(&self, file: FileId, activity: &Activity) -> Option<usize> {
+        let (line, operand) = (activity.place.line as usize, activity.operands.first());
+        let is_download = operand.is_some_and(|operand| operand.traffic[Direction::ToHost as usize].count > 0);
+        let rank = |site: usize| {
+            let (own, extent) = (self.sources.lines(self.site(site).span), self.extent(site));
+            let has_end = self.site(site).end.is_some();
+            let distance = match line.checked_sub(*extent.end()) {
+                _ if own.contains(&line) => 0,
+                Some(after) if has_end && (is_download || after == 0) && after <= MAX_LINES_AFTER_END => 1 + after,
+                _ if extent.contains(&line) && self.site(site).kind.is_compute() => 1,
+                _ => return None,
+            };
+            let ids = (0..self.site(site).entries.len()).map(|entry| (site, entry));
+            let named: Vec<EntryId> = ids.filter(|&id| operand.is_some_and(|operand| self.logs(id, operand))).collect();
+            let moves = operand.is_some_and(|operand| named.iter().any(|&id| self.may_move(id, operand)));
+            Some((!moves, named.is_empty(), distance))
+        };
+        self.sources
+            .sites(file)
+            .iter()
+            .rev()
+            .filter_map(|&site| Some((rank(site)?, site)))
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, site)| site)
+    }
+}

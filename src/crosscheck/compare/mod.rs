@@ -1,0 +1,226 @@
+//! Ties what was observed to directives and variables, and judges it against the prediction.
+
+mod diagnostics;
+mod locate;
+mod order;
+mod pairing;
+mod rows;
+mod sizes;
+mod sources;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+pub use rows::{Row, Verdict};
+pub use sizes::Assumptions;
+
+use super::observe::{Observed, Subject, Traffic, Waste};
+use crate::analysis::Analysis;
+use crate::analysis::prediction::{Entry, Site};
+use crate::project::Project;
+use crate::rules::{Diagnostic, Severity};
+use crate::source::Span;
+use sources::Sources;
+
+/// An entry of the prediction, as its site's index and its own.
+type EntryId = (usize, usize);
+
+/// What an activity is in the source.
+#[derive(Clone, Debug, Default)]
+struct Tie {
+    /// One site, unless Fortran's `declare` directives share a call. None if no directive is there.
+    sites: Vec<usize>,
+    /// For each operand.
+    entries: Vec<Option<EntryId>>,
+}
+
+/// The two sides of the comparison, and what links them.
+struct Comparison<'a> {
+    project: &'a Project,
+    analysis: &'a Analysis,
+    observed: &'a Observed,
+    sources: Sources<'a>,
+    /// For each activity.
+    ties: Vec<Tie>,
+}
+
+/// Where a row or a slice of time belongs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub path: PathBuf,
+    /// The directive's first line. 0 if there is no line information.
+    pub line: usize,
+    /// The directive or the line, if its file is in the project.
+    pub span: Option<Span>,
+    /// `update`, `parallel`. Empty if no directive is there.
+    pub directive: &'static str,
+}
+
+pub struct Wasted {
+    pub origin: Origin,
+    pub symbol: String,
+    pub kind: Waste,
+    pub traffic: Traffic,
+}
+
+pub struct Report<'a> {
+    comparison: Comparison<'a>,
+    /// Sorted by place.
+    pub rows: Vec<Row>,
+    /// Mismatches, and what went wrong as the program ran.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The static findings that involve a directive that ran.
+    pub findings: Vec<Diagnostic>,
+    pub never_ran: Vec<Origin>,
+    /// The largest first.
+    pub waste: Vec<Wasted>,
+    /// What limits the result.
+    pub notes: Vec<String>,
+}
+
+pub fn compare<'a>(
+    project: &'a Project,
+    analysis: &'a Analysis,
+    findings: Vec<Diagnostic>,
+    observed: &'a Observed,
+    assumptions: &Assumptions,
+) -> Report<'a> {
+    let sources = Sources::new(project, analysis, observed);
+    let mut comparison = Comparison { project, analysis, observed, sources, ties: Vec::new() };
+    comparison.ties = comparison.tie();
+    let rows = comparison.rows(assumptions);
+    let ran: BTreeSet<usize> = comparison.ties.iter().flat_map(|tie| tie.sites.iter().copied()).collect();
+    let findings: Vec<Diagnostic> = (findings.into_iter().filter(|finding| finding.severity > Severity::Note))
+        .filter(|finding| ran.iter().any(|&site| involves(finding, comparison.site(site))))
+        .collect();
+    let mut diagnostics = comparison.mismatches(&rows);
+    diagnostics.extend(comparison.incidents(&findings));
+    let idle = (0..analysis.prediction.sites.len()).filter(|site| !ran.contains(site));
+    let idle = idle.map(|site| comparison.site(site)).filter(|site| !site.entries.is_empty());
+    // A module's `declare` is part of the program's image, and does not run.
+    let idle = idle.filter(|site| {
+        !site.entries.iter().all(|entry| entry.declared) || site.kind != crate::ir::DirectiveKind::Declare
+    });
+    let never_ran =
+        idle.filter(|site| !project.is_excluded(site.span.file)).map(|site| comparison.site_origin(site)).collect();
+    let (waste, notes) = (comparison.waste(), comparison.notes(&rows, assumptions));
+    Report { comparison, rows, diagnostics, findings, never_ran, waste, notes }
+}
+
+/// A label of the finding lies in the directive, or in the code that a compute construct runs.
+fn involves(finding: &Diagnostic, site: &Site) -> bool {
+    let body = site.end.filter(|_| site.kind.is_compute()).map_or(site.span, |end| site.span.to(end));
+    let mut labels = finding.related.iter().map(|(span, _)| *span).chain([finding.span]);
+    labels.any(|label| body.contains(label) || label.contains(site.span) || Some(label) == site.end)
+}
+
+impl<'a> Comparison<'a> {
+    fn site(&self, index: usize) -> &'a Site {
+        &self.analysis.prediction.sites[index]
+    }
+
+    fn entry(&self, (site, entry): EntryId) -> &'a Entry {
+        &self.site(site).entries[entry]
+    }
+
+    fn entry_of(&self, subject: Subject) -> Option<EntryId> {
+        *self.ties.get(subject.activity)?.entries.get(subject.operand?)?
+    }
+
+    fn site_origin(&self, site: &Site) -> Origin {
+        let path = self.project.files.path(site.span.file).to_owned();
+        let directive = if site.is_call { "call" } else { site.kind.name() };
+        Origin { path, line: *self.sources.lines(site.span).start(), span: Some(site.span), directive }
+    }
+
+    fn origin(&self, activity: usize) -> Origin {
+        if let Some(&site) = self.ties[activity].sites.first() {
+            return self.site_origin(self.site(site));
+        }
+        let own = &self.observed.activities[activity];
+        let (file, line) = (self.sources.file(activity), own.place.line as usize);
+        let path = match (file, &own.caller) {
+            (Some(file), _) => self.project.files.path(file).to_owned(),
+            (None, Some(caller)) if line == 0 => PathBuf::from(&caller.module),
+            (None, _) => PathBuf::from(&own.place.file),
+        };
+        Origin { path, line, span: file.and_then(|file| self.sources.line_span(file, line)), directive: "" }
+    }
+
+    fn symbol(&self, subject: Subject) -> Option<String> {
+        let own = || self.observed.activities[subject.activity].operands.get(subject.operand?)?.name.clone();
+        self.entry_of(subject).map(|id| self.entry(id).symbol.to_string()).or_else(own)
+    }
+
+    fn waste(&self) -> Vec<Wasted> {
+        let mut totals = BTreeMap::<_, Traffic>::new();
+        for (activity, own) in self.observed.activities.iter().enumerate() {
+            for (index, operand) in own.operands.iter().enumerate() {
+                let subject = Subject { activity, operand: Some(index) };
+                let Some(entry) = self.entry_of(subject).map(|id| self.entry(id)) else { continue };
+                let kinds = Waste::ALL.into_iter().filter(|&kind| operand.waste[kind as usize].count > 0);
+                for kind in kinds.filter(|_| !self.shares_memory(entry, activity)) {
+                    let key = (self.origin(activity), entry.symbol.to_string(), kind);
+                    totals.entry(key).or_default().add(operand.waste[kind as usize]);
+                }
+            }
+        }
+        let mut waste = Vec::from_iter(totals.into_iter().map(|((origin, symbol, kind), traffic)| Wasted {
+            origin,
+            symbol,
+            kind,
+            traffic,
+        }));
+        waste.sort_by_key(|wasted| std::cmp::Reverse(wasted.traffic.bytes));
+        waste
+    }
+
+    /// The `cpu` device cannot give a `declare`d global a copy of its own.
+    fn shares_memory(&self, entry: &Entry, activity: usize) -> bool {
+        entry.declared && self.observed.runs[self.observed.activities[activity].run].device == "cpu"
+    }
+
+    fn notes(&self, rows: &[Row], assumptions: &Assumptions) -> Vec<String> {
+        let mut notes = BTreeSet::new();
+        for run in self.observed.runs.iter().filter(|run| run.truncated) {
+            notes.insert(format!("{} is truncated, and was read up to the cut", crate::report::shown_path(&run.path)));
+        }
+        notes.extend(rows.iter().filter_map(|row| row.note.clone()));
+        let sizes = self.analysis.prediction.sites.iter().flat_map(|site| &site.entries).map(|entry| &entry.bytes);
+        notes
+            .extend(assumptions.unused(sizes).map(|name| format!("no predicted size depends on the assumed `{name}`")));
+        notes.into_iter().collect()
+    }
+}
+
+impl Report<'_> {
+    pub fn project(&self) -> &Project {
+        self.comparison.project
+    }
+
+    pub fn observed(&self) -> &Observed {
+        self.comparison.observed
+    }
+
+    pub fn origin(&self, activity: usize) -> Origin {
+        self.comparison.origin(activity)
+    }
+
+    pub fn symbol(&self, subject: Subject) -> Option<String> {
+        self.comparison.symbol(subject)
+    }
+
+    /// Some of the code that ran is in the project.
+    pub fn has_source(&self) -> bool {
+        (0..self.observed().activities.len()).any(|activity| self.comparison.sources.file(activity).is_some())
+    }
+
+    pub fn mismatches(&self) -> usize {
+        self.rows.iter().filter(|row| row.verdict.is_mismatch()).count()
+    }
+
+    /// There is no mismatch, and the program did not fail.
+    pub fn passed(&self) -> bool {
+        self.mismatches() == 0 && self.observed().incidents.is_empty() && self.observed().failure().is_none()
+    }
+}

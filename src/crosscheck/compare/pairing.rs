@@ -1,0 +1,139 @@
+//! Pairs the operands that the binary passes with the variables that the source lists.
+//!
+//! A name in the debug information settles a pair. The rest are aligned in order, first those that
+//! agree in kind and size, so that one wrong operand does not shift the names of the others.
+
+use acclint_trace::MapKind;
+
+use crate::analysis::prediction::{Entry, Size, Storage};
+use crate::crosscheck::observe::{Operand, SCALAR_BYTES};
+
+pub struct Pairing {
+    /// For each operand, an index into the entries.
+    pub entries: Vec<Option<usize>>,
+    /// How many listed variables and operands disagree or are left over.
+    pub flaws: usize,
+}
+
+/// `entries` are in the order expected. `was_called` says whether another directive knows the
+/// operand's address by the entry's name.
+pub fn pair(entries: &[&Entry], operands: &[Operand], was_called: impl Fn(&Operand, &Entry) -> bool) -> Pairing {
+    let mut paired: Vec<Option<usize>> = vec![None; operands.len()];
+    let mut free: Vec<usize> = (0..entries.len()).filter(|&index| is_passed(entries[index])).collect();
+    let mut open = Vec::new();
+    for (index, operand) in operands.iter().enumerate() {
+        let named = |&entry: &usize| operand.name.as_ref().is_some_and(|name| is_named(entries[entry], name));
+        match free.iter().position(named) {
+            Some(position) => paired[index] = Some(free.remove(position)),
+            // A scalar with another name is a loop counter or the compiler's own.
+            None if operand.name.is_some() && operand.bytes <= SCALAR_BYTES => {}
+            None => open.push(index),
+        }
+    }
+    let rounds: [fn(&Entry, &Operand) -> bool; 4] = [
+        |entry, operand| !entry.implicit && kinds_agree(entry, operand) && sizes_agree(entry, operand),
+        |entry, operand| kinds_agree(entry, operand) && sizes_agree(entry, operand),
+        |entry, operand| !is_implicit_scalar(entry) && kinds_agree(entry, operand) && may_be_wrong(entry, operand),
+        |entry, operand| !entry.implicit && may_be_wrong(entry, operand),
+    ];
+    for allowed in rounds {
+        loop {
+            let pairs = align(&free, &open, |entry, operand| {
+                let (entry, operand) = (entries[entry], &operands[operand]);
+                let is_exact = entry.bytes == Size::Exact(operand.bytes);
+                let is_alike = (entry.storage == Storage::Described) == operand.described
+                    && (entry.storage == Storage::Pointer) == (operand.kind == Some(MapKind::ZERO_LENGTH));
+                let evidence = [(16, true), (4, is_exact), (2, is_alike), (1, was_called(operand, entry))];
+                allowed(entry, operand).then(|| evidence.iter().map(|&(weight, holds)| weight * u32::from(holds)).sum())
+            });
+            if pairs.is_empty() {
+                break;
+            }
+            pairs.into_iter().for_each(|(entry, operand)| paired[operand] = Some(entry));
+            open.retain(|&operand| paired[operand].is_none());
+            free.retain(|&entry| !paired.contains(&Some(entry)));
+        }
+    }
+    let is_flawed = |(operand, entry): &(&Operand, &Option<usize>)| match entry.map(|entry| entries[entry]) {
+        Some(entry) => !kinds_agree(entry, operand) || !sizes_agree(entry, operand),
+        None => operand.traffic.iter().any(|traffic| traffic.largest > SCALAR_BYTES),
+    };
+    let is_missed = |entry: &Entry| !entry.implicit && !entry.declared && entry.clause != "firstprivate";
+    let missed = free.iter().filter(|&&entry| is_missed(entries[entry])).count();
+    Pairing { flaws: operands.iter().zip(&paired).filter(is_flawed).count() + missed, entries: paired }
+}
+
+/// The pairs with the highest total score that keep both lists in order.
+fn align(left: &[usize], right: &[usize], score: impl Fn(usize, usize) -> Option<u32>) -> Vec<(usize, usize)> {
+    let mut best = vec![vec![0; right.len() + 1]; left.len() + 1];
+    for row in (0..left.len()).rev() {
+        for column in (0..right.len()).rev() {
+            let paired = score(left[row], right[column]).map_or(0, |score| score + best[row + 1][column + 1]);
+            best[row][column] = paired.max(best[row + 1][column]).max(best[row][column + 1]);
+        }
+    }
+    let (mut row, mut column, mut pairs) = (0, 0, Vec::new());
+    while row < left.len() && column < right.len() {
+        if score(left[row], right[column]).is_some_and(|score| score + best[row + 1][column + 1] == best[row][column]) {
+            pairs.push((left[row], right[column]));
+            (row, column) = (row + 1, column + 1);
+        } else if best[row + 1][column] == best[row][column] {
+            row += 1;
+        } else {
+            column += 1;
+        }
+    }
+    pairs
+}
+
+/// Compilers write Fortran names in lower case, and may add or drop `this->`.
+pub fn is_named(entry: &Entry, name: &str) -> bool {
+    let plain = |name: &str| name.trim_start_matches('*').trim_start_matches("this->").replace("->", ".");
+    let (symbol, name) = (plain(&entry.symbol), plain(name));
+    symbol == name || symbol.to_lowercase() == name
+}
+
+fn is_passed(entry: &Entry) -> bool {
+    !matches!(entry.clause, "private" | "attach" | "detach")
+}
+
+pub fn is_implicit_scalar(entry: &Entry) -> bool {
+    entry.implicit && matches!(entry.storage, Storage::Scalar | Storage::Pointer)
+}
+
+/// GCC leaves out a `declare`d global and an unused `firstprivate`, so those take no stranger's operand.
+fn may_be_wrong(entry: &Entry, operand: &Operand) -> bool {
+    !entry.declared && entry.clause != "firstprivate" && operand.kind != Some(MapKind::FIRSTPRIVATE)
+}
+
+fn kinds_agree(entry: &Entry, operand: &Operand) -> bool {
+    let Some(kind) = operand.kind else { return true };
+    let ways = kind.is_plain().then_some((kind.uploads(), kind.downloads()));
+    match (entry.clause, kind) {
+        ("firstprivate", MapKind::FIRSTPRIVATE | MapKind::FIRSTPRIVATE_INT) => true,
+        (_, MapKind::FIRSTPRIVATE | MapKind::FIRSTPRIVATE_INT) => is_implicit_scalar(entry),
+        (_, MapKind::ZERO_LENGTH) => entry.storage != Storage::Scalar,
+        _ if entry.implicit => true,
+        ("copy" | "reduction", _) => ways == Some((true, true)),
+        ("copyin" | "device", _) => ways == Some((true, false)),
+        ("copyout" | "self" | "host", _) => ways == Some((false, true)),
+        ("create" | "device_resident", _) => ways == Some((false, false)),
+        ("delete", _) => matches!(kind, MapKind::RELEASE | MapKind::DELETE),
+        ("present", _) => kind == MapKind::PRESENT,
+        ("no_create", _) => kind == MapKind::IF_PRESENT,
+        ("deviceptr", _) => kind == MapKind::DEVICE_POINTER,
+        ("use_device", _) => matches!(kind, MapKind::USE_DEVICE | MapKind::USE_DEVICE_IF_PRESENT),
+        ("firstprivate", _) => false,
+        _ => true,
+    }
+}
+
+fn sizes_agree(entry: &Entry, operand: &Operand) -> bool {
+    let has_size =
+        operand.kind.is_none_or(|kind| kind.is_plain() || matches!(kind, MapKind::PRESENT | MapKind::FIRSTPRIVATE));
+    match entry.bytes {
+        _ if !has_size || operand.host == 0 => true,
+        Size::Exact(bytes) => bytes == operand.bytes,
+        _ => !matches!(entry.storage, Storage::Scalar | Storage::Pointer) || operand.bytes <= SCALAR_BYTES,
+    }
+}

@@ -1,0 +1,341 @@
+//! The table: one row, and one verdict, for each directive, variable and direction.
+
+use std::collections::BTreeMap;
+
+use acclint_trace::{Call, MapKind};
+
+use super::pairing::is_implicit_scalar;
+use super::sizes::{self, Assumptions, Check};
+use super::{Comparison, EntryId, Origin};
+use crate::analysis::prediction::{Entry, Moves, Size, Storage};
+use crate::crosscheck::observe::{Direction, Operand, SCALAR_BYTES, Traffic};
+use crate::ir::DirectiveKind;
+use crate::project::Memory;
+use crate::source::Span;
+
+/// NVHPC logs a large transfer in pieces of its staging buffer's size, a whole number of these.
+const STAGING_UNIT: u64 = 1 << 20;
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Bookkeeping,
+    Match,
+    Unverified,
+    Missing,
+    SizeDiffers,
+    Unpredicted,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["bookkeeping", "match", "unverified", "missing", "size_differs", "unpredicted"][self as usize]
+    }
+
+    pub fn is_mismatch(self) -> bool {
+        self >= Verdict::Missing
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub origin: Origin,
+    pub symbol: Option<String>,
+    pub direction: Direction,
+    pub verdict: Verdict,
+    pub observed: Traffic,
+    /// The prediction's entry, if the row has one.
+    pub entry: Option<Entry>,
+    /// How many transfers were predicted, if that does not depend on the run.
+    pub predicted_count: Option<u64>,
+    pub predicted_bytes: Option<u64>,
+    /// The operand whose size contradicts this one's.
+    pub witness: Option<Span>,
+    /// Why it is unverified, where the user can do something about it.
+    pub(super) note: Option<String>,
+}
+
+impl Row {
+    fn new(origin: Origin, direction: Direction, verdict: Verdict, observed: Traffic) -> Self {
+        let (symbol, entry, predicted_count, predicted_bytes, witness, note) = Default::default();
+        Self { origin, symbol, direction, verdict, observed, entry, predicted_count, predicted_bytes, witness, note }
+    }
+
+    /// Its bytes are tied to a clause or to bookkeeping.
+    pub fn is_tied(&self) -> bool {
+        self.entry.is_some() || self.verdict == Verdict::Bookkeeping
+    }
+
+    fn absorb(&mut self, mut other: Row) {
+        if other.verdict > self.verdict {
+            std::mem::swap(self, &mut other);
+        }
+        let sum = |own: Option<u64>, other: Option<u64>| own?.checked_add(other?);
+        self.observed.add(other.observed);
+        self.predicted_count = sum(self.predicted_count, other.predicted_count);
+        self.predicted_bytes = sum(self.predicted_bytes, other.predicted_bytes);
+    }
+}
+
+/// What all activities together saw of one entry.
+#[derive(Default)]
+struct Evidence<'a> {
+    /// Each activity of the entry's site, with the entry's operand there.
+    sightings: Vec<(usize, Option<&'a Operand>)>,
+    size: Option<SizeCheck>,
+}
+
+#[derive(Clone, Copy)]
+struct SizeCheck {
+    check: Check,
+    witness: Option<Span>,
+}
+
+impl<'a> Comparison<'a> {
+    pub(super) fn rows(&self, assumptions: &Assumptions) -> Vec<Row> {
+        let mut evidence = BTreeMap::<EntryId, Evidence>::new();
+        let mut rows = Vec::new();
+        for (index, (activity, tie)) in self.observed.activities.iter().zip(&self.ties).enumerate() {
+            for id in
+                tie.sites.iter().flat_map(|&site| (0..self.site(site).entries.len()).map(move |entry| (site, entry)))
+            {
+                let operand = tie.entries.iter().position(|&own| own == Some(id)).map(|at| &activity.operands[at]);
+                evidence.entry(id).or_default().sightings.push((index, operand));
+            }
+            rows.extend(Direction::BOTH.into_iter().flat_map(|direction| self.rows_without_entry(index, direction)));
+        }
+        for equations in self.simultaneous_sizes() {
+            let sizes: Vec<_> = equations.iter().map(|&(id, bytes)| (&self.entry(id).bytes, bytes)).collect();
+            for (check, (id, _)) in sizes::check(&sizes, assumptions).into_iter().zip(&equations) {
+                let size = &mut evidence.entry(*id).or_default().size;
+                let witness = if let Check::Contradicted { witness, .. } = check { witness } else { None };
+                if check != Check::Open && size.is_none_or(|size| size.check == Check::Confirmed) {
+                    *size = Some(SizeCheck { check, witness: witness.map(|at| self.entry(equations[at].0).span) });
+                }
+            }
+        }
+        for (&id, evidence) in &evidence {
+            rows.extend(Direction::BOTH.into_iter().filter_map(|direction| self.judge(id, direction, evidence)));
+        }
+        merged(rows)
+    }
+
+    /// Lists of symbolic sizes, each observed while the names in it had one value.
+    fn simultaneous_sizes(&self) -> Vec<Vec<(EntryId, u64)>> {
+        let mut lists = Vec::new();
+        let mut logged = BTreeMap::<(usize, usize), BTreeMap<EntryId, Traffic>>::new();
+        let is_symbolic =
+            |id: EntryId| matches!(self.entry(id).bytes, Size::Symbolic(_)) && self.entry(id).storage != Storage::Rows;
+        for (activity, tie) in self.observed.activities.iter().zip(&self.ties) {
+            let tied = || {
+                activity
+                    .operands
+                    .iter()
+                    .zip(&tie.entries)
+                    .map(|(operand, id)| (operand, id.filter(|&id| is_symbolic(id))))
+            };
+            for shape in &activity.shapes {
+                let sized = tied()
+                    .zip(shape)
+                    .filter(|((operand, _), bytes)| **bytes > 0 && operand.kind.is_some_and(states_size));
+                lists.push(sized.filter_map(|((_, id), &bytes)| Some((id?, bytes))).collect());
+            }
+            for (operand, id) in tied().filter(|_| activity.caller.is_none()) {
+                let Some(id) = id.filter(|&id| !self.entry(id).implicit) else { continue };
+                let total = logged.entry((activity.run, id.0)).or_default().entry(id).or_default();
+                operand.traffic.into_iter().for_each(|traffic| total.add(traffic));
+            }
+        }
+        // A log does not say which transfers belong to one run of a directive.
+        let is_steady =
+            |traffic: &Traffic| traffic.smallest == traffic.largest && !traffic.largest.is_multiple_of(STAGING_UNIT);
+        let steady = logged.into_values().filter(|entries| entries.values().all(is_steady));
+        lists.extend(steady.map(|entries| entries.into_iter().map(|(id, traffic)| (id, traffic.largest)).collect()));
+        lists.extend(self.sizes_across_directives());
+        lists
+    }
+
+    fn sizes_across_directives(&self) -> Vec<Vec<(EntryId, u64)>> {
+        Vec::new()
+    }
+
+    fn rows_without_entry(&self, index: usize, direction: Direction) -> Vec<Row> {
+        let (activity, tie) = (&self.observed.activities[index], &self.ties[index]);
+        let way = direction as usize;
+        let row = |verdict, traffic| Row::new(self.origin(index), direction, verdict, traffic);
+        let call = activity.caller.as_ref().map(|caller| caller.call);
+        let mut rows = Vec::new();
+        if activity.bookkeeping[way].count > 0 {
+            rows.push(row(Verdict::Bookkeeping, activity.bookkeeping[way]));
+        }
+        if activity.stray[way].count > 0 {
+            let note = (call == Some(Call::Foreign)).then(|| "copies that no directive made are unverified".to_owned());
+            rows.push(Row { note, ..row(Verdict::Unverified, activity.stray[way]) });
+        }
+        let is_compute = call == Some(Call::Compute) || tie.sites.iter().any(|&site| self.site(site).kind.is_compute());
+        let untied = activity.operands.iter().zip(&tie.entries).filter(|(_, entry)| entry.is_none());
+        for (operand, _) in untied.filter(|(operand, _)| operand.traffic[way].count > 0) {
+            let traffic = operand.traffic[way];
+            // Loop counters and bounds, and the pointer that a `deviceptr` clause passes.
+            if is_compute && traffic.largest <= SCALAR_BYTES || operand.kind == Some(MapKind::DEVICE_POINTER) {
+                rows.push(row(Verdict::Bookkeeping, traffic));
+                continue;
+            }
+            let note = tie.sites.is_empty().then(|| self.why_not_predicted(index)).flatten();
+            let (verdict, predicted) =
+                if note.is_some() { (Verdict::Unverified, None) } else { (Verdict::Unpredicted, Some(0)) };
+            let (predicted_count, predicted_bytes) = (predicted, predicted);
+            rows.push(Row {
+                symbol: operand.name.clone(),
+                predicted_count,
+                predicted_bytes,
+                note,
+                ..row(verdict, traffic)
+            });
+        }
+        rows
+    }
+
+    /// Why an activity with no directive may still agree with the source.
+    fn why_not_predicted(&self, index: usize) -> Option<String> {
+        let (activity, origin) = (&self.observed.activities[index], self.origin(index));
+        let path = crate::report::shown_path(&origin.path);
+        let Some(file) = self.sources.file(index) else {
+            return Some(match activity.place.line {
+                0 => format!("{path} has no line information; build it with `-g`"),
+                _ => format!("{path} is not in the project, or several of its files have that name"),
+            });
+        };
+        let mut skipped = self.analysis.coverage.skipped.iter().filter(|(span, _)| span.file == file);
+        if let Some((_, reason)) = skipped.find(|(span, _)| self.sources.lines(*span).contains(&origin.line)) {
+            return Some(format!("{path}:{} was not analyzed: {reason}", origin.line));
+        }
+        let is_api = activity.caller.as_ref().is_some_and(|caller| caller.is_api);
+        is_api.then(|| format!("{path}:{} calls the runtime in a way that is not predicted", origin.line))
+    }
+
+    fn judge(&self, id: EntryId, direction: Direction, evidence: &Evidence) -> Option<Row> {
+        let (site, entry, way) = (self.site(id.0), self.entry(id), direction as usize);
+        let operands = || evidence.sightings.iter().filter_map(|(_, operand)| *operand);
+        let mut observed = Traffic::default();
+        operands().for_each(|operand| observed.add(operand.traffic[way]));
+        let is_log = evidence.sightings.iter().any(|&(index, _)| self.observed.activities[index].caller.is_none());
+        let moves = match [entry.to_device, entry.to_host][way] {
+            // The start and the end of a `declare` are not told apart, and a compiler may prove an implicit copy needless.
+            Moves::Always if site.kind == DirectiveKind::Declare || entry.implicit && is_log => Moves::Maybe,
+            moves => moves,
+        };
+        let chances = |&(index, operand): &(usize, Option<&Operand>)| match operand {
+            Some(operand) if entry.implicit && !operand.kind.is_some_and(|kind| direction.is_in(kind)) => 0,
+            Some(operand)
+                if operand.chances[way] > 0 || !matches!(entry.bytes, Size::Exact(1..)) || operand.host == 0 =>
+            {
+                operand.chances[way]
+            }
+            None if is_implicit_scalar(entry) || entry.clause == "firstprivate" || entry.bytes == Size::Exact(0) => 0,
+            _ => self.observed.activities[index].completed[way],
+        };
+        let expected = match moves {
+            Moves::Always if is_log => Some(observed.count.max(1)),
+            Moves::Always => Some(evidence.sightings.iter().map(chances).sum::<u64>().max(observed.count)),
+            Moves::Never => Some(0),
+            Moves::Maybe => None,
+        };
+        let is_argument = matches!(entry.clause, "firstprivate" | "deviceptr")
+            && observed.largest <= SCALAR_BYTES
+            && matches!(entry.storage, Storage::Scalar | Storage::Pointer | Storage::Unknown);
+        if observed.count == 0 && (is_argument || expected.unwrap_or(0) == 0) {
+            return None;
+        }
+
+        let count = expected.unwrap_or(observed.count);
+        let (check, predicted_bytes) = self.size_verdict(entry, observed, count, evidence.size, is_log);
+        let mut verdict = match check {
+            _ if is_argument => Verdict::Bookkeeping,
+            _ if moves == Moves::Never => Verdict::Unpredicted,
+            Verdict::SizeDiffers => Verdict::SizeDiffers,
+            _ if observed.count < count => Verdict::Missing,
+            check => check,
+        };
+        let mut note = None;
+        if verdict != Verdict::Bookkeeping
+            && evidence.sightings.iter().any(|&(index, _)| self.shares_memory(entry, index))
+        {
+            verdict = Verdict::Unverified;
+            note =
+                Some("the cpu device has no separate copy of a `declare`d global, so those are unverified".to_owned());
+        } else if verdict.is_mismatch() && self.project.memory() != Memory::Discrete
+            || operands().any(|operand| operand.managed)
+        {
+            verdict = Verdict::Unverified;
+            note = Some("managed memory moves without the runtime, so it is unverified".to_owned());
+        } else if verdict == Verdict::Unverified && matches!(entry.bytes, Size::Symbolic(_)) {
+            note = Some(
+                "a size that nothing could contradict is unverified; `--assume NAME=VALUE` can settle it".to_owned(),
+            );
+        }
+        Some(Row {
+            symbol: Some(entry.symbol.to_string()),
+            entry: Some(entry.clone()),
+            predicted_count: expected.filter(|_| !is_argument),
+            predicted_bytes: if moves == Moves::Never { Some(0) } else { predicted_bytes }.filter(|_| !is_argument),
+            witness: evidence.size.and_then(|size| size.witness),
+            note,
+            ..Row::new(self.site_origin(site), direction, verdict, observed)
+        })
+    }
+
+    /// The verdict on the size alone, and the bytes predicted for `count` transfers.
+    fn size_verdict(
+        &self,
+        entry: &Entry,
+        observed: Traffic,
+        count: u64,
+        size: Option<SizeCheck>,
+        is_log: bool,
+    ) -> (Verdict, Option<u64>) {
+        let total = |each: u64| each.checked_mul(count);
+        let is_steady = observed.smallest == observed.largest && observed.count > 0;
+        match (&entry.bytes, size.map(|size| size.check)) {
+            _ if entry.storage == Storage::Rows => (Verdict::Unverified, None),
+            (&Size::Exact(each), _) if observed.count == 0 || is_steady && observed.largest == each => {
+                (Verdict::Match, total(each))
+            }
+            (&Size::Exact(each), _) if is_log && observed.largest < each => {
+                let is_staged = observed.largest.is_multiple_of(STAGING_UNIT) && observed.bytes.is_multiple_of(each);
+                match (is_staged, entry.implicit) {
+                    (true, _) => (Verdict::Match, Some(observed.bytes)),
+                    // NVHPC narrows an implicit copy to the range that is used.
+                    (false, true) => (Verdict::Unverified, total(each)),
+                    (false, false) => (Verdict::SizeDiffers, total(each)),
+                }
+            }
+            (&Size::Exact(each), _) => (Verdict::SizeDiffers, total(each)),
+            (_, Some(Check::Contradicted { predicted, .. })) if observed.count > 0 => {
+                (Verdict::SizeDiffers, predicted.and_then(total))
+            }
+            (_, Some(Check::Confirmed)) if observed.count == count => (Verdict::Match, Some(observed.bytes)),
+            (_, Some(Check::Confirmed)) if is_steady => (Verdict::Match, total(observed.largest)),
+            _ => (Verdict::Unverified, None),
+        }
+    }
+}
+
+/// The map's size is that of its variable.
+fn states_size(kind: MapKind) -> bool {
+    kind.is_plain() || matches!(kind, MapKind::PRESENT | MapKind::FIRSTPRIVATE | MapKind::RELEASE | MapKind::DELETE)
+}
+
+/// Joins the rows of one line, variable and direction, and sorts them.
+fn merged(rows: Vec<Row>) -> Vec<Row> {
+    let mut table = BTreeMap::<_, Row>::new();
+    for row in rows {
+        let is_unnamed_overhead = row.symbol.is_none() && row.verdict == Verdict::Bookkeeping;
+        let key = (row.origin.path.clone(), row.origin.line, row.direction, is_unnamed_overhead, row.symbol.clone());
+        match table.get_mut(&key) {
+            Some(known) => known.absorb(row),
+            None => drop(table.insert(key, row)),
+        }
+    }
+    table.into_values().collect()
+}

@@ -1,0 +1,12 @@
+//! Diffs what a program really moved against the prediction.
+//!
+//! `launch` runs the program. `observe` reads traces and logs, and knows nothing of the source.
+//! `compare` ties what was observed to directives and judges it. `render` writes the result.
+
+mod compare;
+pub mod launch;
+mod observe;
+pub mod render;
+
+pub use compare::{Assumptions, Report, compare};
+pub use observe::{Observed, describe_outcome, seal, trace_files};

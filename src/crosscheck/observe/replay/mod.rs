@@ -1,0 +1,342 @@
+//! Follows one trace from start to end, in memory that does not grow with its length.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use acclint_trace::{Call, Caller, Event, Map, MapKind, Outcome, Place, Placement, Route, Work};
+use rustc_hash::FxHashMap;
+
+use super::queues::Device;
+use super::split::{Copied, Layout, Owner};
+use super::symbols::Symbols;
+use super::trace::{Trace, damaged};
+use super::waste::History;
+use super::{Activity, Direction, Incident, Observed, Run, Subject, Traffic, operands};
+
+mod death;
+
+const MAX_SHAPES: usize = 64;
+/// libgomp writes its settings, which are no larger, into a GPU image as it loads it.
+const SETTINGS_BYTES: u64 = 64;
+
+/// A stretch of one thread's time.
+pub struct Slice {
+    pub run: usize,
+    pub thread: u64,
+    /// In nanoseconds since the process's start.
+    pub start: u64,
+    pub length: u64,
+    pub kind: SliceKind,
+}
+
+pub enum SliceKind {
+    Call(usize),
+    Copy { subject: Subject, direction: Direction, bytes: u64 },
+    Kernel(usize),
+    Wait,
+}
+
+/// One run of a caller.
+struct Visit {
+    activity: usize,
+    start: u64,
+    on_host: bool,
+    maps: Vec<Map>,
+    placements: Vec<Placement>,
+    copies: Vec<Copied>,
+}
+
+#[derive(Default)]
+struct Thread {
+    open: Option<Visit>,
+    /// The data regions that it is inside.
+    regions: Vec<Visit>,
+    /// Work that has begun and not ended, with its start.
+    work: Vec<(u64, Work)>,
+}
+
+struct Replay<'a> {
+    observed: &'a mut Observed,
+    sink: &'a mut dyn FnMut(Slice),
+    run: Run,
+    /// The activity of this trace's caller 0.
+    first: usize,
+    /// For each caller that has run, the index of each operand's map.
+    data_maps: Vec<Vec<usize>>,
+    places: FxHashMap<u64, Place>,
+    threads: BTreeMap<u64, Thread>,
+    device: Device,
+    history: History,
+    /// The first error of the device, and the last message of its plugin.
+    fault: Option<Incident>,
+    message: Option<String>,
+}
+
+pub fn replay(
+    mut trace: Trace,
+    outcome: Option<Outcome>,
+    symbols: &mut Symbols,
+    observed: &mut Observed,
+    sink: &mut dyn FnMut(Slice),
+) -> io::Result<()> {
+    let mut replay = Replay {
+        first: observed.activities.len(),
+        observed,
+        sink,
+        run: Run { path: trace.path.clone(), outcome, ..Run::default() },
+        data_maps: Vec::new(),
+        places: FxHashMap::default(),
+        threads: BTreeMap::new(),
+        device: Device::default(),
+        history: History::default(),
+        fault: None,
+        message: None,
+    };
+    while let Some(event) = trace.next_event()? {
+        replay.apply(event, symbols)?;
+    }
+    replay.run.truncated = trace.truncated;
+    replay.finish();
+    Ok(())
+}
+
+impl Replay<'_> {
+    fn apply(&mut self, event: Event, symbols: &mut Symbols) -> io::Result<()> {
+        match event {
+            Event::Process { process } => (self.run.device, self.run.process) = (process.device.clone(), Some(process)),
+            Event::Ended { outcome } => self.run.outcome = Some(outcome),
+            Event::Refusal { message } => self.run.refusal = Some(message),
+            Event::Failure { message } => self.message = Some(message),
+            Event::Located { caller, place } => drop(self.places.insert(caller, place)),
+            Event::Caller { caller } => {
+                let place =
+                    self.places.remove(&(self.data_maps.len() as u64)).unwrap_or_else(|| symbols.place(&caller));
+                let run = self.observed.runs.len();
+                self.observed.activities.push(Activity { caller: Some(caller), place, run, ..Activity::default() });
+                self.data_maps.push(Vec::new());
+            }
+            Event::Enter { thread, time, caller, on_host, maps } => {
+                let activity = self.activity(caller).filter(|&index| self.caller(index).kinds.len() == maps.len());
+                let activity = activity.ok_or_else(|| damaged("a call does not fit its caller"))?;
+                let (placements, copies) = Default::default();
+                let visit = Visit { activity, start: time, on_host, maps, placements, copies };
+                self.enter(&visit);
+                self.threads.entry(thread).or_default().open = Some(visit);
+            }
+            Event::Placed { thread, placements } => {
+                self.threads
+                    .entry(thread)
+                    .or_default()
+                    .open
+                    .iter_mut()
+                    .for_each(|visit| visit.placements.clone_from(&placements));
+            }
+            Event::Leave { thread, time } => self.leave(thread, time),
+            Event::Begin { thread, time, work } => self.begin(thread, time, work),
+            Event::End { thread, time, error, digest } => self.end(thread, time, error, digest),
+            Event::Allocate { address, bytes, managed } => self.device.allocate(address, bytes, managed),
+            Event::Join { queue, after } => self.device.join(queue, after),
+        }
+        Ok(())
+    }
+
+    fn activity(&self, caller: u64) -> Option<usize> {
+        (caller < self.data_maps.len() as u64).then(|| self.first + caller as usize)
+    }
+
+    fn caller(&self, activity: usize) -> &Caller {
+        self.observed.activities[activity].caller.as_ref().expect("a trace's activities have callers")
+    }
+
+    fn layout<'a>(&'a self, visit: &'a Visit) -> Layout<'a> {
+        let (kinds, data_maps) = (&self.caller(visit.activity).kinds, &self.data_maps[visit.activity - self.first]);
+        Layout { kinds, maps: &visit.maps, placements: &visit.placements, data_maps }
+    }
+
+    fn enter(&mut self, visit: &Visit) {
+        self.run.fell_back |= visit.on_host;
+        if visit.on_host || matches!(self.caller(visit.activity).call, Call::DataEnd | Call::Free) {
+            return;
+        }
+        if self.observed.activities[visit.activity].entered == 0 {
+            let place = &self.observed.activities[visit.activity].place;
+            (self.observed.activities[visit.activity].operands, self.data_maps[visit.activity - self.first]) =
+                operands::find(&self.caller(visit.activity).kinds, &visit.maps, place);
+        }
+        let activity = &mut self.observed.activities[visit.activity];
+        let maps = self.data_maps[visit.activity - self.first].iter().map(|&index| visit.maps[index]);
+        activity.entered += 1;
+        if activity.shapes.len() < MAX_SHAPES {
+            activity.shapes.insert(maps.clone().map(|map| if map.host == 0 { 0 } else { map.bytes }).collect());
+        }
+        for (operand, map) in activity.operands.iter_mut().zip(maps) {
+            operand.managed |= self.device.is_managed(map.host);
+            // An absent optional argument shows its size on a later run.
+            if operand.host == 0 {
+                (operand.host, operand.bytes) = (map.host, map.bytes);
+            }
+        }
+    }
+
+    fn begin(&mut self, id: u64, time: u64, work: Work) {
+        let thread = self.threads.entry(id).or_default();
+        thread.work.push((time, work));
+        let open = self.threads[&id].open.as_ref();
+        match work {
+            Work::Launch { queue } => {
+                let Some(visit) = open else { return };
+                self.device.launch(queue, visit.activity);
+                for (operand, &index) in self.data_maps[visit.activity - self.first].iter().enumerate() {
+                    let Some(placement) = visit.placements.get(index) else { break };
+                    self.device.uses(
+                        queue,
+                        placement.device,
+                        Subject { activity: visit.activity, operand: Some(operand) },
+                    );
+                }
+            }
+            Work::Free { address, queued } => {
+                // In other calls, libgomp's plugin frees blocks whose queue has already passed them.
+                let releases = |call| matches!(call, Call::DataEnd | Call::ExitData | Call::Declare | Call::Free);
+                let freed_by = open.map(|visit| visit.activity).filter(|&index| releases(self.caller(index).call));
+                if let (Some(user), Some(mut freed_by), false) = (self.device.free(address), freed_by, queued) {
+                    if self.caller(freed_by).call == Call::DataEnd {
+                        freed_by = self.threads[&id].regions.last().map_or(freed_by, |region| region.activity);
+                    }
+                    let incident = Incident::FreedInUse { freed_by, user };
+                    if !self.observed.incidents.contains(&incident) {
+                        self.observed.incidents.push(incident);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, thread: u64, time: u64, error: u64, digest: u64) {
+        if error != 0 && self.fault.is_none() {
+            self.fault = self.device_error(thread, error);
+        }
+        let ended = std::mem::take(&mut self.threads.entry(thread).or_default().work);
+        let share = ended.len() as u64;
+        for (start, work) in ended.into_iter().filter(|_| error == 0) {
+            let length = time.saturating_sub(start) / share;
+            let open = self.threads[&thread].open.as_ref().map(|visit| visit.activity);
+            let kind = match work {
+                Work::Copy { .. } => {
+                    let copy = self.copied(work).map(|copy| Copied { start, nanoseconds: length, digest, ..copy });
+                    self.threads.entry(thread).or_default().open.iter_mut().for_each(|visit| visit.copies.extend(copy));
+                    None
+                }
+                Work::Wait { queue } => {
+                    self.device.waited(queue);
+                    Some(SliceKind::Wait)
+                }
+                Work::Launch { .. } => open.map(SliceKind::Kernel),
+                Work::Resume { caller, host: None } => self.activity(caller).map(SliceKind::Kernel),
+                Work::Resume { .. } | Work::Free { .. } => None,
+            };
+            kind.into_iter().for_each(|kind| self.emit(thread, start, length, kind));
+        }
+    }
+
+    /// The work as a copy between host and device, if it is one.
+    fn copied(&mut self, work: Work) -> Option<Copied> {
+        let Work::Copy { route, from, to, bytes, queue } = work else { return None };
+        let uploads = match route {
+            Route::OnDevice => return None,
+            Route::Unified if self.device.holds(from) == self.device.holds(to) => return None,
+            Route::Unified => self.device.holds(to),
+            Route::ToDevice | Route::ToHost => route == Route::ToDevice,
+        };
+        let (direction, host, device) =
+            if uploads { (Direction::ToDevice, from, to) } else { (Direction::ToHost, to, from) };
+        (bytes > 0).then_some(Copied { direction, host, device, bytes, queue, start: 0, nanoseconds: 0, digest: 0 })
+    }
+
+    fn emit(&mut self, thread: u64, start: u64, length: u64, kind: SliceKind) {
+        (self.sink)(Slice { run: self.observed.runs.len(), thread, start, length, kind });
+    }
+
+    /// The thread's open call. The end of a data region becomes a visit of the region.
+    fn take_open(&mut self, thread: u64) -> Option<(Call, Visit)> {
+        let visit = self.threads.get_mut(&thread)?.open.take()?;
+        let call = self.caller(visit.activity).call;
+        if call != Call::DataEnd {
+            return Some((call, visit));
+        }
+        let region = self.threads.get_mut(&thread)?.regions.pop()?;
+        Some((call, Visit { start: visit.start, copies: visit.copies, ..region }))
+    }
+
+    fn leave(&mut self, thread: u64, time: u64) {
+        let Some((call, mut visit)) = self.take_open(thread) else { return };
+        if !visit.on_host {
+            self.emit(thread, visit.start, time.saturating_sub(visit.start), SliceKind::Call(visit.activity));
+            self.account(thread, &visit);
+            let activity = &mut self.observed.activities[visit.activity];
+            let passed = match call {
+                Call::DataStart => 0..1,
+                Call::DataEnd => 1..2,
+                _ => 0..2,
+            };
+            for direction in passed {
+                activity.completed[direction] += 1;
+                for (operand, &index) in activity.operands.iter_mut().zip(&self.data_maps[visit.activity - self.first])
+                {
+                    operand.chances[direction] +=
+                        u64::from(visit.maps[index].host != 0 && visit.maps[index].bytes != 0);
+                }
+            }
+        }
+        if call == Call::DataStart {
+            visit.copies.clear();
+            self.threads.entry(thread).or_default().regions.push(visit);
+        }
+    }
+
+    /// Adds the visit's copies to its activity.
+    fn account(&mut self, thread: u64, visit: &Visit) {
+        let call = self.caller(visit.activity).call;
+        for (owner, piece) in self.layout(visit).split(&visit.copies) {
+            let activity = &mut self.observed.activities[visit.activity];
+            let (direction, traffic) = (piece.direction, Traffic::one(piece.bytes, piece.nanoseconds));
+            let is_settings = direction == Direction::ToDevice && piece.bytes <= SETTINGS_BYTES;
+            let mut subject = Subject { activity: visit.activity, operand: None };
+            match owner {
+                Owner::Operand(index) => {
+                    let operand = &mut activity.operands[index];
+                    let maps =
+                        !matches!(call, Call::Update | Call::Memcpy) && operand.kind != Some(MapKind::FIRSTPRIVATE);
+                    operand.traffic[direction as usize].add(traffic);
+                    for waste in self.history.judge(piece, maps.then_some(visit.activity)).into_iter().flatten() {
+                        operand.waste[waste as usize].add(traffic);
+                    }
+                    subject.operand = Some(index);
+                    self.device.uses(piece.queue, piece.device, subject);
+                }
+                Owner::Nobody if !is_settings || self.device.holds(piece.device) => {
+                    activity.stray[direction as usize].add(traffic);
+                }
+                Owner::Nobody | Owner::Bookkeeping => activity.bookkeeping[direction as usize].add(traffic),
+            }
+            self.emit(
+                thread,
+                piece.start,
+                piece.nanoseconds,
+                SliceKind::Copy { subject, direction, bytes: piece.bytes },
+            );
+        }
+    }
+
+    fn finish(mut self) {
+        let death = self.death();
+        self.observed.incidents.extend(death);
+        for thread in Vec::from_iter(self.threads.keys().copied()) {
+            if let Some((_, visit)) = self.take_open(thread) {
+                self.account(thread, &visit);
+            }
+        }
+        self.observed.runs.push(self.run);
+    }
+}

@@ -1,0 +1,125 @@
+//! The report as one page with no script and nothing to fetch: the source, with a bar under each
+//! directive for each variable's traffic.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use codespan_reporting::term::termcolor::NoColor;
+
+use super::text::{never_ran_title, write_diagnostics};
+use super::{ROW_HEADINGS, WASTE_HEADINGS, file, place, row_cells, summary, waste_cells};
+use crate::crosscheck::Report;
+use crate::crosscheck::compare::{Row, Verdict};
+use crate::report::inert_source;
+
+/// How many lines are shown on each side of a directive. The rest are folded.
+const CONTEXT_LINES: usize = 8;
+
+struct Escaped<'a>(&'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(
+            &inert_source(self.0)
+                .replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;")
+                .replace('"', "&quot;"),
+        )
+    }
+}
+
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let (result, totals) = summary(report);
+    writeln!(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
+    writeln!(out, "<meta name=\"viewport\" content=\"width=device-width\">")?;
+    writeln!(
+        out,
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+    )?;
+    writeln!(out, "<title>acclint: transfers</title>\n<style>\n{}</style>", include_str!("page.css"))?;
+    let class = if report.passed() { "match" } else { "mismatch" };
+    writeln!(out, "<h1 class=\"{class}\">{}</h1>\n<p>{}</p>", Escaped(&result), Escaped(&totals))?;
+    report.notes.iter().try_for_each(|note| writeln!(out, "<p class=\"note\">Note: {}.</p>", Escaped(note)))?;
+    let lists = [("From this run", &report.diagnostics), ("Static findings on directives that ran", &report.findings)];
+    for (title, diagnostics) in lists.into_iter().filter(|(_, diagnostics)| !diagnostics.is_empty()) {
+        let mut text = NoColor::new(Vec::new());
+        write_diagnostics(&mut text, report, diagnostics)?;
+        writeln!(out, "<h2>{title}</h2>\n<pre>{}</pre>", Escaped(String::from_utf8_lossy(text.get_ref()).trim_end()))?;
+    }
+    table(out, "Observed waste", WASTE_HEADINGS, report.waste.iter().map(waste_cells))?;
+    let largest = report.rows.iter().map(|row| row.observed.bytes).max().unwrap_or(0).max(1);
+    for rows in report.rows.chunk_by(|first, second| first.origin.path == second.origin.path) {
+        source(out, report, rows, largest)?;
+    }
+    table(out, "All transfers, in bytes", ROW_HEADINGS, report.rows.iter().map(row_cells))?;
+    let idle = report.never_ran.iter().map(|origin| [place(origin), origin.directive.to_owned()]);
+    table(out, never_ran_title(report), ["directive", ""], idle)?;
+    writeln!(out, "</html>")
+}
+
+fn table<const N: usize>(
+    out: &mut dyn Write,
+    title: &str,
+    headings: [&str; N],
+    rows: impl ExactSizeIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    if rows.len() == 0 {
+        return Ok(());
+    }
+    writeln!(out, "<h2>{title}</h2>\n<table>\n<tr><th>{}", headings.join("<th>"))?;
+    for row in rows {
+        writeln!(out, "<tr><td>{}", row.map(|cell| Escaped(&cell).to_string()).join("<td>"))?;
+    }
+    writeln!(out, "</table>")
+}
+
+/// One file. `rows` are its own, sorted by line.
+fn source(out: &mut dyn Write, report: &Report, rows: &[Row], largest: u64) -> io::Result<()> {
+    let Some(span) = rows.iter().find_map(|row| row.origin.span) else { return Ok(()) };
+    let Ok(text) = report.project().files.text(span.file) else { return Ok(()) };
+    // The bars go under the last line of a continued directive.
+    let last_line = |row: &Row| {
+        row.origin.span.map_or(row.origin.line, |span| text.position(span.end.max(1) - 1).line.max(row.origin.line))
+    };
+    let from = |line: usize| &rows[rows.partition_point(|row| last_line(row) < line)..];
+    let is_near = |line: usize| {
+        from(line.saturating_sub(CONTEXT_LINES)).first().is_some_and(|row| row.origin.line <= line + CONTEXT_LINES)
+    };
+    writeln!(out, "<h2>{}</h2>\n<div class=\"source\">", Escaped(&file(&rows[0].origin)))?;
+    let lines: Vec<(usize, &str, bool)> =
+        (1..).zip(text.as_str().lines()).map(|(line, code)| (line, code, is_near(line))).collect();
+    for stretch in lines.chunk_by(|first, second| first.2 == second.2) {
+        let is_folded = !stretch[0].2 && stretch.len() > CONTEXT_LINES;
+        if is_folded {
+            writeln!(out, "<details><summary>{} more lines</summary>", stretch.len())?;
+        }
+        for &(line, code, _) in stretch {
+            let class =
+                if from(line).first().is_some_and(|row| row.origin.line <= line) { "line directive" } else { "line" };
+            writeln!(out, "<div class=\"{class}\"><i>{line}</i>{}</div>", Escaped(code))?;
+            let own = from(line).iter().take_while(|row| last_line(row) == line);
+            own.filter(|row| row.verdict != Verdict::Bookkeeping).try_for_each(|row| bar(out, row, largest))?;
+        }
+        if is_folded {
+            writeln!(out, "</details>")?;
+        }
+    }
+    writeln!(out, "</div>")
+}
+
+fn bar(out: &mut dyn Write, row: &Row, largest: u64) -> io::Result<()> {
+    let [_, _, variable, direction, predicted, observed, transfers, verdict] = row_cells(row);
+    let class = if row.verdict.is_mismatch() { "mismatch" } else { row.verdict.name() };
+    let percent = row.observed.bytes as f64 / largest as f64 * 100.0;
+    let against = if row.verdict == Verdict::Match { String::new() } else { format!(", predicted {predicted}") };
+    writeln!(
+        out,
+        "<div class=\"traffic\"><b>{}</b><span>{direction}</span>\
+         <span class=\"track\"><span class=\"bar {}\" style=\"width:{percent:.2}%\"></span></span>\
+         <span>{observed} bytes, count {transfers}{}</span><b class=\"{class}\">{verdict}</b></div>",
+        Escaped(&variable),
+        direction.replace(' ', "-"),
+        Escaped(&against),
+    )
+}
