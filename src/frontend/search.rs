@@ -22,6 +22,8 @@ struct Scan<'a> {
     language: Option<Language>,
     /// It uses OpenACC, or includes a file that does.
     uses: bool,
+    /// It has a directive or a runtime call of its own.
+    is_certain: bool,
     /// The macros it defines that were found to use OpenACC in the last round.
     macros: Vec<&'a str>,
     includes: Vec<&'a str>,
@@ -31,20 +33,27 @@ pub fn openacc_files(files: &Files, includes: &Includes, project_files: &[FileId
     let mut scans: Vec<Scan> = project_files.par_iter().filter_map(|&file| Scan::new(files, file)).collect();
     follow_macros(&mut scans);
     let included = follow_includes(files, includes, &mut scans);
-    // A file is read through its includers, unless it is a program too or only a cycle includes it.
     let has_includer: FxHashSet<usize> = included.values().flatten().copied().collect();
-    let (roots, others): (Vec<usize>, Vec<usize>) =
-        (0..scans.len()).filter(|&index| scans[index].uses).partition(|index| {
-            let Scan { text, language, .. } = scans[*index];
-            !has_includer.contains(index) || language.is_some_and(|language| super::survey(text, language).has_main)
-        });
+    // First the files that are compiled, then the headers that none of them reaches, outermost first.
+    let rank = |&index: &usize| match (has_includer.contains(&index), scans[index].is_source(files)) {
+        (false, true) => 0,
+        (true, true) if scans[index].stands_alone() => 0,
+        (false, false) => 1,
+        (true, _) => 2,
+    };
+    let mut candidates: Vec<(u8, usize)> =
+        (0..scans.len()).filter(|&index| scans[index].uses).map(|index| (rank(&index), index)).collect();
+    candidates.sort_unstable();
     let (mut listed, mut covered) = (Vec::new(), FxHashSet::default());
-    for (index, is_root) in roots.into_iter().map(|it| (it, true)).chain(others.into_iter().map(|it| (it, false))) {
-        if covered.insert(index) || is_root {
+    for (rank, index) in candidates {
+        let inner = |index: usize| included.get(&index).into_iter().flatten().copied();
+        let adds = scans[index].is_certain || inner(index).any(|it| !covered.contains(&it));
+        if rank == 0 || (adds && !covered.contains(&index)) {
             listed.push(index);
+            covered.insert(index);
             let mut pending = vec![index];
             while let Some(next) = pending.pop() {
-                pending.extend(included.get(&next).into_iter().flatten().filter(|&&inner| covered.insert(inner)));
+                pending.extend(inner(next).filter(|&it| covered.insert(it)));
             }
         }
     }
@@ -109,13 +118,21 @@ impl<'a> Scan<'a> {
     fn new(files: &'a Files, file: FileId) -> Option<Self> {
         let text = files.text(file).ok()?.as_str();
         let language = Language::of(files.path(file));
-        let mut scan = Self { file, text, language, uses: false, macros: Vec::new(), includes: include_names(text) };
-        let is_c = language != Some(Language::Fortran);
+        let mut scan = Self {
+            file,
+            text,
+            language,
+            uses: false,
+            is_certain: false,
+            macros: Vec::new(),
+            includes: include_names(text),
+        };
+        let (possible, certain): (Vec<_>, Vec<_>) = mentions(text).partition(|(_, it)| *it == Mention::Possible);
+        scan.note(certain.into_iter().map(|(offset, _)| offset).collect());
         // A slip in C is judged here, and in Fortran by its reader.
-        let counts =
-            |mention: Mention| mention != Mention::Possible || !matches!(language, Some(Language::C | Language::Cpp));
-        scan.note(mentions(text).filter(|(_, mention)| counts(*mention)).map(|(offset, _)| offset).collect());
-        scan.uses = scan.uses || (is_c && c::has_near_miss(text));
+        scan.uses = scan.uses
+            || (language != Some(Language::Fortran) && c::has_near_miss(text))
+            || (!matches!(language, Some(Language::C | Language::Cpp)) && !possible.is_empty());
         Some(scan)
     }
 
@@ -129,9 +146,23 @@ impl<'a> Scan<'a> {
             while definitions.next_if(|(_, range)| range.end <= offset).is_some() {}
             match definitions.peek().filter(|(_, range)| range.contains(&offset)) {
                 Some((name, _)) => self.macros.push(name),
-                None => self.uses = true,
+                None => (self.uses, self.is_certain) = (true, true),
             }
         }
+    }
+
+    fn is_source(&self, files: &Files) -> bool {
+        self.language.is_some()
+            && !files
+                .path(self.file)
+                .extension()
+                .is_some_and(|it| ["hh", "hpp", "hxx", "cuh"].iter().any(|header| it == *header))
+    }
+
+    /// Whether a source file that another includes can also be compiled by itself.
+    fn stands_alone(&self) -> bool {
+        let language = self.language();
+        (language != Language::Fortran && !self.includes.is_empty()) || super::survey(self.text, language).has_main
     }
 
     /// A header that nothing includes shows its language only in its text.

@@ -118,7 +118,8 @@ fn read(path: &Path) -> Result<Text, ReadError> {
     if metadata.len() > MAX_FILE_BYTES {
         return Err(ReadError::TooLarge);
     }
-    let bytes = fs::read(path).map_err(failed)?;
+    // A file that the kernel makes up has no length, and reading it may never end.
+    let bytes = if metadata.len() == 0 { Vec::new() } else { fs::read(path).map_err(failed)? };
     Ok(Text::new(decode(&bytes)))
 }
 

@@ -38,7 +38,7 @@ pub enum Mention {
     Directive,
     /// The name of a runtime routine.
     Call,
-    /// `acc` where a slip may have spoiled a sentinel.
+    /// `acc` where a slip may have spoiled a Fortran sentinel.
     Possible,
 }
 
@@ -80,8 +80,7 @@ fn classify(before: &[u8], after: &[u8]) -> Option<Mention> {
     }
     let nearby = &lead[lead.len().saturating_sub(24)..];
     let line = nearby.rsplit(|&byte| byte == b'\n').next().unwrap_or(nearby).trim_ascii();
-    let after_sentinel = line.contains(&b'#') || line.contains(&b'$') || line.ends_with(b"pragma");
-    (after_sentinel || matches!(line, b"!" | b"c" | b"C" | b"*")).then_some(Mention::Possible)
+    (line.contains(&b'$') || matches!(line, b"!" | b"c" | b"C" | b"*")).then_some(Mention::Possible)
 }
 
 fn trim_blanks(text: &[u8]) -> &[u8] {

@@ -334,7 +334,13 @@ impl<'a> Lowering<'a> {
             node = node.last_child()?;
         }
         let template_parameters = std::mem::take(&mut self.template_parameters);
-        let (name, body) = (node.kind() == Kind::Function).then(|| self.function(node))??;
+        let (name, body) = match node.kind() {
+            Kind::Function => self.function(node)?,
+            _ => {
+                let variable = node.field("declarator")?;
+                (self.name(variable.field("declarator")?), self.function(variable.field("value")?)?.1)
+            }
+        };
         self.declare_directives(0..node.field("body").unwrap_or(node).start(), Some(name));
         Some(Body { template_parameters, ..body })
     }

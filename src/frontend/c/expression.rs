@@ -7,7 +7,7 @@ use super::syntax::{Kind, Node};
 use super::types::last_part;
 use crate::directive::{c_literal, c_number_type, c_operator};
 use crate::ir::{Argument, BinaryOp, Body, Expr, ExprKind, NumberClass, Type, TypeArgument};
-use crate::source::integer_value;
+use crate::source::{Lexer, integer_value};
 
 pub fn positional(values: Vec<Expr>) -> Vec<Argument> {
     values.into_iter().map(|value| Argument { keyword: None, value }).collect()
@@ -49,6 +49,7 @@ impl Lowering<'_> {
     fn expression_kind(&mut self, node: Node) -> Option<ExprKind> {
         Some(match node.kind() {
             Kind::Identifier if self.text(node) == "NULL" => ExprKind::Null,
+            Kind::Identifier if self.text(node) == "{" => ExprKind::List(Vec::new()),
             Kind::Identifier | Kind::Operator | Kind::Qualified | Kind::Templated | Kind::Dependent => self.named(node),
             Kind::Number => c_literal(self.text(node)),
             Kind::Character => {
@@ -58,6 +59,14 @@ impl Lowering<'_> {
             Kind::Truth => ExprKind::Bool(self.text(node).eq_ignore_ascii_case("true")),
             Kind::Null => ExprKind::Null,
             Kind::Group => self.expression(node.last_child()?).kind,
+            // The parser was shown `a->*b` as a product.
+            Kind::Binary
+                if self.source().get(..node.field("operator")?.start())?.ends_with(['>', '.'])
+                    && self.operator(node) == "*"
+                    && node.field("left")?.end() < node.field("operator")?.start() =>
+            {
+                ExprKind::Other(self.expressions(node))
+            }
             Kind::Binary => ExprKind::Binary(
                 c_operator(self.operator(node)),
                 self.operand(node, "left")?,
@@ -204,9 +213,8 @@ impl Lowering<'_> {
     fn allocation(&mut self, node: Node) -> Option<ExprKind> {
         const MOST_POINTERS: usize = 16;
         let base = node.field("type")?;
-        let after_type =
-            self.source().get(base.end()..)?.bytes().take_while(|byte| *byte == b'*' || byte.is_ascii_whitespace());
-        let stars = after_type.filter(|byte| *byte == b'*').take(MOST_POINTERS);
+        let after_type = Lexer::new(self.source(), base.end()..self.source().len()).map(|token| token.text);
+        let stars = after_type.filter(|word| *word != "const").take_while(|word| *word == "*").take(MOST_POINTERS);
         let element = stars.fold(self.base_type(base), |ty, _| Arc::new(Type::Pointer(ty)));
         let brackets = std::iter::successors(node.field("declarator"), |it| {
             it.last_child().filter(|inner| inner.end() == it.end())

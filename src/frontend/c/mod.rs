@@ -69,6 +69,10 @@ impl Pieces {
         }
         let mut flaws = pragma::ignored_lines(&source.text, &tokens);
         flaws.extend(source.limits.iter().map(|(_, limit)| piece::limit(limit.span, limit.message.clone())));
+        flaws.extend(parts.too_deep.map(|at| {
+            let message = format!("namespaces and classes nest deeper than the limit of {}", split::MAX_SCOPE_DEPTH);
+            piece::limit(source.text.span(at..at + 1), message)
+        }));
         Unit { file, language, modules, procedures, includes: source.includes, flaws }
     }
 
@@ -79,10 +83,7 @@ impl Pieces {
 
     fn procedure(&self, source: &Preprocessed, function: &Function, cpp: bool) -> Arc<Procedure> {
         let &Function { name, owner, is_local, .. } = function;
-        let mut piece = cut_piece(source, function.bytes.clone(), cpp);
-        if function.implicit_int {
-            piece.prepend("int ");
-        }
+        let piece = cut_piece(source, function.bytes.clone(), cpp);
         self.functions.get((piece, name, owner, is_local), |key| {
             let (text, for_words, for_body) = (&key.0.text, key.clone(), key.clone());
             Procedure {

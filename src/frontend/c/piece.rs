@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 use super::control::Jumps;
 use super::pragma;
 use super::syntax::{Kind, Node, Tree};
-use super::tidy::Tidy;
+use super::tidy::{INSERTED_LENGTH, Tidy, insertions};
 use super::tokens::Tokens;
 use crate::ir::{Body, Directive, DirectiveKind, Flaw, FlawKind, ModuleBody, Name, Scope};
 use crate::source::{MappedText, Span};
 
 /// How deep brackets, and statements, expressions and types together, may nest.
 const MAX_NESTING: usize = 1000;
+/// In one function or declaration.
+const MAX_TOKENS: usize = 1_000_000;
 
 /// Preprocessed text that parses alone. Equal pieces lower to equal results.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -51,20 +53,34 @@ pub struct Lowering<'a> {
     /// The statement being lowered launches a CUDA kernel.
     pub launches: bool,
     depth: usize,
-    too_deep: Option<Span>,
+    /// Where the tree, though free of errors, could not be lowered.
+    pub failure: Option<Span>,
 }
 
 impl Piece {
-    pub fn prepend(&mut self, words: &str) {
-        let rest = std::mem::take(&mut self.text);
-        self.text.push_at(words, rest.span(0..0));
-        self.text.append(&rest, 0..rest.len());
-        for range in &mut self.doubtful {
-            *range = range.start + words.len()..range.end + words.len();
+    /// The piece with the words that make the grammars read its declarations as such.
+    fn clarified(&self) -> Option<Piece> {
+        let insertions = insertions(&Tokens::new(self.text.as_str()), self.cpp);
+        if insertions.is_empty() {
+            return None;
         }
+        let (mut text, mut copied) = (MappedText::with_capacity(self.text.len()), 0);
+        for &(offset, word) in &insertions {
+            text.append(&self.text, copied..offset);
+            text.push_at(word, self.text.span(offset..offset));
+            copied = offset;
+        }
+        text.append(&self.text, copied..self.text.len());
+        let moved = |offset: usize| offset + INSERTED_LENGTH * insertions.partition_point(|(at, _)| *at < offset);
+        let doubtful = self.doubtful.iter().map(|range| moved(range.start)..moved(range.end)).collect();
+        Some(Piece { text, doubtful, ..*self })
     }
 
     pub fn function(&self) -> Body {
+        self.clarified().as_ref().unwrap_or(self).lower_function()
+    }
+
+    fn lower_function(&self) -> Body {
         let tokens = Tokens::new(self.text.as_str());
         let mut lowering = Lowering::new(self, &tokens);
         let lowered = lowering.parse(&tokens).and_then(|tree| {
@@ -73,7 +89,7 @@ impl Piece {
         });
         let misplaced = lowering.pragmas.iter().find(|pragma| matches!(pragma.meaning, Some(Meaning::Directive(_))));
         let misplaced = misplaced.map(|pragma| self.text.span(pragma.start..pragma.start + 1));
-        let syntax_error = self.cut.or(lowering.too_deep).or(lowered.as_ref().err().copied()).or(misplaced);
+        let syntax_error = self.cut.or(lowering.failure).or(lowered.as_ref().err().copied()).or(misplaced);
         let mut heading = (0..tokens.len()).map(|index| tokens.text(index)).take_while(|word| *word != "{");
         lowering.scope.incomplete |= self.incomplete;
         Body {
@@ -93,6 +109,8 @@ pub fn declarations(pieces: &[Piece]) -> ModuleBody {
     let mut parsed_all = true;
     let mut strays = Vec::new();
     for piece in pieces {
+        let clarified = piece.clarified();
+        let piece = clarified.as_ref().unwrap_or(piece);
         let tokens = Tokens::new(piece.text.as_str());
         let mut lowering = Lowering::new(piece, &tokens);
         lowering.scope = std::mem::take(&mut module.scope);
@@ -146,28 +164,34 @@ impl<'a> Lowering<'a> {
             assignments: FxHashMap::default(),
             launches: false,
             depth: 0,
-            too_deep: None,
+            failure: None,
         }
     }
 
     /// The other language's grammar comes last: each reads some things that compilers accept in both.
     fn parse(&mut self, tokens: &Tokens) -> Result<Tree, Span> {
         let Piece { text, cpp, .. } = self.piece;
+        if tokens.len() > MAX_TOKENS {
+            let start = text.span(tokens.bytes(0, 0));
+            self.flaws
+                .push(limit(start, format!("the function or declaration passes the limit of {MAX_TOKENS} tokens")));
+            return Err(start);
+        }
         if tokens.depth > MAX_NESTING {
             return Err(self.pass_limit(text.span(tokens.bytes(0, 0)), MAX_NESTING));
         }
         let mut tidy = Tidy::new(text.as_str(), tokens, *cpp);
         Tree::parse(&tidy.text, *cpp).or_else(|error| {
-            let guessed = tidy.remove_unknown_macros().then(|| Tree::parse(&tidy.text, *cpp).ok()).flatten();
+            let guessed = tidy.guess(*cpp).then(|| Tree::parse(&tidy.text, *cpp).ok()).flatten();
             guessed.or_else(|| Tree::parse(&tidy.text, !cpp).ok()).ok_or_else(|| text.span(error..error + 1))
         })
     }
 
     pub fn pass_limit(&mut self, span: Span, most: usize) -> Span {
-        if self.too_deep.is_none() {
+        if self.failure.is_none() {
             self.flaws.push(limit(span, format!("the code nests deeper than the limit of {most}")));
         }
-        *self.too_deep.get_or_insert(span)
+        *self.failure.get_or_insert(span)
     }
 
     /// Runs `lower` one level deeper, unless that passes the limit.

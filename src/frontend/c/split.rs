@@ -7,8 +7,8 @@ use super::tokens::{Tokens, is_annotation, is_class_key, is_statement_keyword, l
 use crate::ir::{Name, Owner};
 use crate::source::without_comments;
 
-/// Namespaces and classes nested deeper than this are not searched for functions.
-const MAX_SCOPE_DEPTH: usize = 64;
+/// How deep namespaces and classes may nest.
+pub const MAX_SCOPE_DEPTH: usize = 64;
 
 pub struct Function {
     /// With a `routine` directive before it.
@@ -16,8 +16,6 @@ pub struct Function {
     pub name: Name,
     pub owner: Owner,
     pub is_local: bool,
-    /// Old C, with no return type.
-    pub implicit_int: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +29,8 @@ pub struct Declaration {
 pub struct Parts {
     pub functions: Vec<Function>,
     pub declarations: Vec<Declaration>,
+    /// The offset of the first namespace or class that is left out for its depth.
+    pub too_deep: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -156,14 +156,26 @@ impl Splitter<'_> {
         while index < range.end {
             match tokens.text(index) {
                 "namespace" | "extern" if let Some(after) = self.scope(index, context) => {
-                    if index > range.start {
-                        self.keep_directive(first, range.start, context);
+                    if first < range.start {
+                        self.declaration(first, range.start - 1, context);
                     }
                     return after;
                 }
                 ";" if old_style_body.is_none() => break,
                 "template" if tokens.text(index + 1) == "<" => index = tokens.angle_end(index + 1).unwrap_or(index),
+                // An explicit instantiation declares nothing new.
+                "template" if !matches!(tokens.before(index), "::" | "." | "->") => {
+                    return self.statement_end(index, range.end) + 1;
+                }
                 "operator" if self.cpp => index += 1 + usize::from(tokens.text(index + 1) == "("),
+                "=" if self.cpp
+                    && !context.in_class
+                    && !has_value
+                    && tokens.text(index + 1) == "["
+                    && tokens.is_name(index.wrapping_sub(1)) =>
+                {
+                    return self.lambda(first, index, range.end, context);
+                }
                 "=" => has_value = true,
                 "static" => is_static = true,
                 "enum" => index += usize::from(is_class_key(tokens.text(index + 1))),
@@ -200,10 +212,20 @@ impl Splitter<'_> {
         self.declaration(first, index.min(range.end - 1), context)
     }
 
-    fn keep_directive(&mut self, first: usize, item: usize, context: Context) {
-        if first < item {
-            self.declaration(first, item - 1, context);
+    /// The next `;`, or the last token before `end`.
+    fn statement_end(&self, from: usize, end: usize) -> usize {
+        self.tokens.outer(from).take_while(|&at| at < end).find(|&at| self.tokens.text(at) == ";").unwrap_or(end - 1)
+    }
+
+    /// `auto name = [](…) {…};` outside any function serves as one.
+    fn lambda(&mut self, first: usize, equals: usize, end: usize, context: Context) -> usize {
+        let last = self.statement_end(equals, end);
+        if self.tokens.before(last) != "}" {
+            return self.declaration(first, last, context);
         }
+        let (bytes, name) = (self.tokens.bytes(first, last), self.tokens.before(equals).into());
+        self.parts.functions.push(Function { bytes, name, owner: context.owner, is_local: context.is_local });
+        last + 1
     }
 
     /// A macro's use may stand before or after the function's own name.
@@ -259,14 +281,8 @@ impl Splitter<'_> {
         let is_friend = (first..heading.first).any(|at| tokens.text(at) == "friend");
         let owner = heading.qualifier.map_or(if is_friend { Owner::None } else { context.owner }, Owner::Class);
         let bytes = tokens.bytes(first, last);
-        let implicit_int = !self.cpp && (first..heading.first).all(|at| matches!(tokens.text(at), "static" | "extern"));
-        self.parts.functions.push(Function {
-            bytes,
-            name: heading.name,
-            owner,
-            is_local: context.is_local,
-            implicit_int,
-        });
+
+        self.parts.functions.push(Function { bytes, name: heading.name, owner, is_local: context.is_local });
         last + 1
     }
 
@@ -303,7 +319,7 @@ impl Splitter<'_> {
             let end = last + usize::from(self.tokens.text(last) != "}");
             self.items(brace + 1..end, Context { depth: context.depth + 1, ..context });
         } else {
-            self.declaration(brace, last, context);
+            self.parts.too_deep.get_or_insert(self.tokens.start(brace));
         }
     }
 }

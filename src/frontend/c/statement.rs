@@ -219,6 +219,11 @@ impl Lowering<'_> {
     /// GNU C's nested function is a variable that holds a lambda.
     fn nested_function(&mut self, node: Node) -> Option<StmtKind> {
         let (name, body) = self.function(node)?;
+        // `FOR_EACH(x) {…}`, from a missing header, reads as a function too.
+        if self.piece.cpp || node.field("type").is_none() || body.returns.is_none() {
+            let start = self.piece.text.span(node.start()..node.start() + 1);
+            self.failure.get_or_insert(start);
+        }
         let span = self.span(node.field("declarator")?);
         let initializer = Some(Expr::new(ExprKind::Lambda(Arc::new(body)), self.span(node)));
         let attributes = Attributes { constant: true, ..Attributes::default() };

@@ -13,6 +13,36 @@ pub fn is_typeof(word: &str) -> bool {
     matches!(word, "typeof" | "__typeof" | "__typeof__" | "__auto_type" | "_Atomic")
 }
 
+/// The length of each text that [`insertions`] gives.
+pub const INSERTED_LENGTH: usize = 9;
+
+/// What must be added, and where, because overwriting has no room for it: old C's implicit `int`,
+/// and a harmless specifier before `T (*a)[n]` and `T (*f)(…)`, which otherwise read as calls.
+pub fn insertions(tokens: &Tokens, cpp: bool) -> Vec<(usize, &'static str)> {
+    let mut insertions = Vec::new();
+    let name =
+        (0..tokens.len()).find(|&at| !tokens.is_hash_line(at) && !matches!(tokens.text(at), "static" | "extern"));
+    if let Some(name) =
+        name.filter(|&at| !cpp && tokens.is_name(at) && tokens.text(at + 1) == "(" && tokens.text(at + 2) != "*")
+        && tokens.text(tokens.len() - 1) == "}"
+        && !is_annotation(tokens.text(name))
+        && !looks_like_macro(tokens.text(name))
+    {
+        insertions.push((tokens.start(name), "int      "));
+    }
+    for open in (1..tokens.len()).filter(|&at| tokens.text(at) == "(" && matches!(tokens.text(at + 1), "*" | "&")) {
+        let (ty, close) = (open - 1, tokens.group_end(open));
+        let starts_statement = matches!(tokens.before(ty), "" | ";" | "{" | "}") || tokens.before(ty).starts_with('#');
+        let is_type = is_type_keyword(tokens.text(ty)) || (tokens.is_name(ty) && tokens.text(close + 1) == "[");
+        let is_declarator =
+            close <= open + 5 && (open + 2..close).all(|at| tokens.is_word(at) || tokens.text(at) == "*");
+        if starts_statement && is_type && is_declarator && matches!(tokens.text(close + 1), "[" | "(") {
+            insertions.push((tokens.start(ty), "volatile "));
+        }
+    }
+    insertions
+}
+
 pub struct Tidy<'a> {
     tokens: &'a Tokens<'a>,
     pub text: Vec<u8>,
@@ -86,6 +116,19 @@ impl<'a> Tidy<'a> {
                 return Some(last);
             }
             "_Atomic" => index,
+            "[" if tokens.before(index) == "delete" && tokens.text(index.wrapping_sub(2)) != "operator" => {
+                tokens.group_end(index)
+            }
+            // A pointer to a member.
+            _ if next == "::" && tokens.text(index + 2) == "*" && tokens.is_word(index) => index + 1,
+            // A macro among string literals, such as `PRId64`.
+            _ if tokens.before(index).ends_with('"')
+                && tokens.is_name(index)
+                && (next.starts_with('"') || matches!(next, "," | ")"))
+                && !tokens.before(index).starts_with('#') =>
+            {
+                index
+            }
             _ => return None,
         };
         Some(self.blank(index, last))
@@ -125,9 +168,21 @@ impl<'a> Tidy<'a> {
                         return;
                     }
                 }
-                while tokens.text(at) == "*" {
+                at -= usize::from(tokens.before(at) == "const");
+                while matches!(tokens.text(at), "*" | "const") {
                     at = self.blank(at, at) + 1;
                 }
+            }
+            "->" | "." if tokens.text(index + 1) == "*" => _ = self.blank(index, index),
+            // The grammars take it for a keyword.
+            "noreturn" => self.text[tokens.start(index)] = b'_',
+            "{" if cpp
+                && tokens.before(index) == "="
+                && tokens.text(index + 1) == "}"
+                && matches!(tokens.text(index + 2), "," | ")") =>
+            {
+                self.blank(index, index + 1);
+                self.text[tokens.start(index)] = b'_';
             }
             // A case range, which reads as the unknown value `1 | 5`.
             "..." if tokens.text(index.wrapping_sub(2)) == "case" => {
@@ -148,9 +203,9 @@ impl<'a> Tidy<'a> {
             })
     }
 
-    /// Guesses at the macros of missing headers, for text that does not parse as it is. Returns
-    /// whether anything changed.
-    pub fn remove_unknown_macros(&mut self) -> bool {
+    /// For text that does not parse as it is: guesses, above all at the macros of missing headers.
+    /// Returns whether anything changed.
+    pub fn guess(&mut self, cpp: bool) -> bool {
         let tokens = self.tokens;
         let before = self.text.clone();
         let mut indentation = 0;
@@ -158,11 +213,47 @@ impl<'a> Tidy<'a> {
         while index < tokens.len() {
             indentation = tokens.indentation(index).unwrap_or(indentation);
             if tokens.is_name(index) && before[tokens.start(index)] != b' ' {
+                if cpp {
+                    self.brace_initializer(index);
+                }
                 index = self.unknown_macro(index, indentation);
+            } else if is_type_keyword(tokens.text(index)) {
+                index = self.type_argument(index);
             }
             index += 1;
         }
         self.text != before
+    }
+
+    /// The grammar takes the list in `T &x(a.b);` for parameters, but reads `T &x{a.b};`.
+    fn brace_initializer(&mut self, name: usize) {
+        let tokens = self.tokens;
+        let close = self.list_end(name);
+        if close > name
+            && matches!(tokens.before(name), "*" | "&")
+            && tokens.text(close + 1) == ";"
+            && (name + 2..close).take(32).any(|at| {
+                matches!(tokens.text(at), "." | "->" | "+" | "-")
+                    || tokens.text(at).starts_with(|it: char| it.is_ascii_digit())
+            })
+        {
+            self.text[tokens.start(name + 1)] = b'{';
+            self.text[tokens.start(close)] = b'}';
+        }
+    }
+
+    /// Makes a name of the type in `MACRO(double *, n)`. Returns its last token.
+    fn type_argument(&mut self, first: usize) -> usize {
+        let tokens = self.tokens;
+        let rest = (first + 1..).take_while(|&at| is_type_keyword(tokens.text(at)) || tokens.text(at) == "*");
+        let last = rest.last().unwrap_or(first);
+        let callee = first.wrapping_sub(2);
+        let starts_argument = tokens.before(first) == ","
+            || (tokens.before(first) == "(" && tokens.is_name(callee) && looks_like_macro(tokens.text(callee)));
+        if starts_argument && matches!(tokens.text(last + 1), "," | ")") {
+            self.fill(tokens.bytes(first, last), b'T');
+        }
+        last
     }
 
     /// Returns the last token dealt with.
@@ -180,7 +271,13 @@ impl<'a> Tidy<'a> {
             || (is_specifier(next) && next != "const")
             || (tokens.is_word(last + 1)
                 && (tokens.is_word(last + 2) || matches!(tokens.text(last + 2), "*" | "&" | "<" | "::")));
-        let is_macro = looks_like_macro(tokens.text(index));
+        let word = tokens.text(index);
+        let is_macro = looks_like_macro(word) || word.ends_with("_unused") || word.ends_with("_restrict");
+        if word.ends_with("_LAMBDA") && next == "{" {
+            self.blank(index, index);
+            self.text[tokens.start(index)..][..2].copy_from_slice(b"[]");
+            return index;
+        }
         if starts_statement
             && ends_line
             && next != "{"

@@ -15,7 +15,9 @@ const MAX_OTHER_CONFIGURATIONS: usize = 6;
 /// How many configurations are tried for one file.
 const MAX_FILE_TRIALS: usize = 96;
 /// How many are tried for the project.
-const MAX_PROJECT_TRIALS: usize = 512;
+const MAX_PROJECT_TRIALS: usize = 256;
+/// With more wanted changes than this, all of them are first tried at once.
+const MAX_SINGLE_CHANGES: usize = 128;
 /// How many further changes may be made to get around an `#error`.
 const MAX_REPAIRS: usize = 4;
 /// Parts of the names of macros that a production build leaves undefined.
@@ -78,14 +80,17 @@ impl Preprocessor<'_> {
             if tried.len() >= MAX_FILE_TRIALS || !tried.insert(changed(base, changes)) {
                 return None;
             }
-            let (configuration, probe) = self.repaired(&subject, changed(base, changes));
+            let (configuration, probe) = self.repaired(&subject, changed(base, changes), changes);
             (!probe.has_error || primary.has_error).then_some((configuration, probe))
         };
         while chosen.len() < MAX_OTHER_CONFIGURATIONS
             && let Some((arm, base, changes)) = queue.pop_front()
         {
+            // A header's way to switch OpenACC off would cost every file that includes it a configuration.
+            let is_useful =
+                |(_, probe): &(_, Probe)| probe.taken.contains(&arm) && (arm.0 == file || probe.directives > 0);
             let attempted = (!reached.contains(&arm)).then(|| attempt(&base, &changes)).flatten();
-            let Some((mut configuration, mut probe)) = attempted.filter(|it| it.1.taken.contains(&arm)) else {
+            let Some((mut configuration, mut probe)) = attempted.filter(is_useful) else {
                 continue;
             };
             // Unrelated macros change together only when there are too many to change one at a time.
@@ -125,11 +130,13 @@ impl Preprocessor<'_> {
         probe
     }
 
-    /// `configuration`, with the further changes that an `#error` in `subject` asks for.
-    fn repaired(&self, subject: &Subject, mut configuration: Configuration) -> (Configuration, Probe) {
+    /// `configuration`, with the further changes that an `#error` in `subject` asks for and
+    /// that do not undo `keep`.
+    fn repaired(&self, subject: &Subject, mut configuration: Configuration, keep: &Changes) -> (Configuration, Probe) {
         let mut probe = self.probe(subject, &configuration);
         for _ in 0..MAX_REPAIRS {
-            let repairs = probe.wishes.iter().filter(|wish| wish.avoids_error);
+            let undoes = |changes: &Changes| changes.iter().any(|change| keep.iter().any(|kept| kept.0 == change.0));
+            let repairs = probe.wishes.iter().filter(|wish| wish.avoids_error && !undoes(&wish.changes));
             let Some(repair) = repairs.min_by_key(|wish| wish.changes.iter().any(|it| it.1.is_none())) else { break };
             configuration = changed(&configuration, &repair.changes);
             probe = self.probe(subject, &configuration);
@@ -145,8 +152,9 @@ impl Preprocessor<'_> {
             Trial { configuration, probes }
         };
         let trial = run(changed(base, changes));
-        match trial.probes.iter().find(|(index, probe)| probe.has_error && !probes[*index].has_error) {
-            Some((index, _)) => run(self.repaired(&subjects[*index], trial.configuration).0),
+        match trial.probes.iter().filter(|(_, probe)| probe.has_error).min_by_key(|(index, _)| probes[*index].has_error)
+        {
+            Some((index, _)) => run(self.repaired(&subjects[*index], trial.configuration, changes).0),
             None => trial,
         }
     }
@@ -167,6 +175,10 @@ fn most_wanted(probes: &[Probe], tried: &FxHashSet<Changes>) -> Option<Changes> 
         demand.entry(&wish.changes).or_insert((0, std::cmp::Reverse(order))).0 += usize::from(wish.holds_directives);
     }
     demand.retain(|changes, _| !tried.contains(*changes) && !changes.iter().any(|(name, _)| is_diagnostic(name)));
+    if tried.is_empty() && demand.len() > MAX_SINGLE_CHANGES {
+        let all: BTreeMap<_, _> = demand.keys().flat_map(|changes| changes.iter().copied()).collect();
+        return Some(all.into_iter().collect());
+    }
     demand.into_iter().max_by_key(|(_, rank)| *rank).map(|(changes, _)| changes.clone())
 }
 

@@ -112,7 +112,8 @@ impl<'a> Expander<'a> {
             }
             match token.origin {
                 _ if token.text == "__LINE__" => {
-                    let line = files.text(usage.file).map_or(1, |text| text.position(usage.start).line);
+                    let starts = files.text(usage.file).map_or(&[][..], |text| text.line_starts());
+                    let line = starts.partition_point(|&start| start <= usage.start);
                     output.push_at(&line.to_string(), usage);
                 }
                 Some(start) => output.append(source, start as usize..start as usize + token.text.len()),

@@ -76,6 +76,8 @@ struct Contents {
     /// Those of them in the bodies of macros.
     in_definitions: usize,
     error: bool,
+    /// Leaving such an arm out changes no other procedure.
+    whole_procedures: bool,
 }
 
 impl Run<'_> {
@@ -87,7 +89,7 @@ impl Run<'_> {
         let mut contents: Vec<Contents> = arms.iter().map(|(line, _)| self.contents(outline, *line)).collect();
         contents.push(Contents::default());
         let taken = taken.unwrap_or(arms.len());
-        let holds_code = contents.iter().any(|arm| arm.directives > arm.in_definitions);
+        let holds_code = contents.iter().any(|arm| arm.directives > arm.in_definitions && !arm.whole_procedures);
         let arm = |position| (outline.file, outline.start_of(arms[0].0), position);
         let Some(probe) = &mut self.probe else { return };
         probe.promising_arms += usize::from(contents[taken].directives > 0);
@@ -112,8 +114,9 @@ impl Run<'_> {
     fn contents(&mut self, outline: &Outline, index: usize) -> Contents {
         let arm = &outline.lines[index];
         let range = arm.range.end..outline.start_of(arm.arm_end);
+        let whole_procedures = is_whole_procedures(&outline.text.as_str()[range.clone()], self.fortran);
         let directives = self.probe.as_ref().map_or(0, |probe| probe.count(outline, range));
-        let mut contents = Contents { directives, ..Contents::default() };
+        let mut contents = Contents { directives, whole_procedures, ..Contents::default() };
         let mut depth = 0;
         for line in &outline.lines[index + 1..arm.arm_end] {
             match &line.command {
@@ -136,6 +139,31 @@ impl Run<'_> {
         }
         contents
     }
+}
+
+/// Judges by the first and last lines of code.
+fn is_whole_procedures(text: &str, fortran: bool) -> bool {
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '!']);
+    let (Some(first), Some(last)) = (text.lines().find(is_code), text.lines().rfind(is_code)) else { return false };
+    if fortran {
+        let words = |line: &str| line.to_ascii_lowercase().replace("end", "end ");
+        let names_unit = |line: &str| {
+            words(line)
+                .split_whitespace()
+                .take(3)
+                .any(|word| matches!(word, "subroutine" | "function" | "module" | "program"))
+        };
+        return names_unit(first)
+            && !words(first).trim_start().starts_with("end ")
+            && names_unit(last)
+            && words(last).trim_start().starts_with("end ");
+    }
+    let heading = first.split('(').next().unwrap_or(first);
+    last.starts_with('}')
+        && first.starts_with(char::is_alphabetic)
+        && heading.split_whitespace().count() > 1
+        && !first.contains([';', '='])
+        && !first.starts_with("else")
 }
 
 /// The fewest changes to `configuration` that make the conditional take arm `wanted`.

@@ -140,6 +140,8 @@ fn configurations_reach_every_arm_around_a_directive() {
     for (text, expected) in [
         (format!("#ifdef A\n#if B == 3\n{wait}#endif\n#endif\n"), &["A=1 B=3", "B=3", "A=1"][..]),
         (format!("#if 0\n{wait}#endif\n#ifdef A\nint x;\n#endif\n"), &[""]),
+        (format!("#ifndef A\nvoid f() {{\n{wait}}}\n#endif\n"), &[""]),
+        (format!("#if A\n#elif B\n#else\n#error\n#endif\n#if A\n{wait}#else\n{wait}#endif\n"), &["A=1", "B=1"]),
         (format!("#ifdef DEBUG\n{wait}#endif\n"), &["", "DEBUG=1"]),
         (format!("#ifdef A\n{wait}#else\n#error\n#endif\n"), &["A=1"]),
         (format!("#ifdef A\n#ifndef B\n#error\n#endif\n{wait}#endif\n"), &["A=1 B=1", "B=1"]),

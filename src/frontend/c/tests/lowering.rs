@@ -36,6 +36,9 @@ fn both_languages_lower_alike() {
         ),
         ("again: g(); if (a) goto again;", "L0 forever [g() if a [>L1|] >L2 L1] L2"),
         ("if (a)\n#pragma acc data copy(x)\n#pragma acc kernels\nx++;\nelse g();", "if a [#data [#kernels [x+1]]|g()]"),
+        ("double (*a)[n] = p; T (*restrict b)[2]; void (*h)();", "a:*[n]Real8=p b:*[2]T h:*Procedure"),
+        ("printf(\"%\" PRId64 \"x\", n); noreturn();", "printf(Literal(Character, None) n) noreturn()"),
+        ("p = NEW(double *, n);", "p=NEW(double * n)"),
         ("g();\n#pragma acc wait", "g() #wait"),
         ("#pragma acc atomic\nx++;", "#atomic x+1"),
         ("#pragma omp target\nx = 1;\nk<<<1, n>>>(x);", "foreign [x=1] foreign [k(x)]"),
@@ -64,6 +67,9 @@ fn cpp_lowers() {
             ("for (const auto &x : v) throw x;", "x:&Unknown+in in v [Stop]"),
             ("auto l = [&](int i) {\n#pragma acc wait\n};", "l:Unknown=|i:Integer4|{#wait}"),
             ("try { a(); } catch (...) {\n#pragma acc wait\n}", "{a()}"),
+            ("delete[] (p); (this->*m)(x); struct C { void (C::*q)(); };", "delete(p) ?(this m)(x)"),
+            ("auto l = [](T t = {}) {}; p = new char const *[n];", "l:Unknown=|t:T={}|{} p=new(*Integer1 [n] )"),
+            ("const W &t(m.find(k)->second);", "t:&W+in={(*m.find(k)).second}"),
             ("if (auto k = g()) a();", "{k:Unknown=g() if k [a()|]}"),
         ],
     );
@@ -97,15 +103,15 @@ fn methods_are_procedures_and_bindings() {
          T &operator[](int i) const { return p[i]; } bool operator<(V o) { return 1; } operator int() const { return 1; }\n\
          void operator()(int) {} void m(); T *p, *q = 0; static int s; };\n\
          template <class T, int N> void V<T, N>::m() {} namespace { void hidden() {} } }\n\
-         extern \"C\" { int main() {} }",
+         template class V<float>; auto l = [](int a) { return a; }; extern \"C\" { int main() {} }",
     );
     assert_eq!(
         list(&unit.procedures, |it| it.name.to_string()),
-        "V ~ operator[] operator< operatorint operator() m hidden main"
+        "V ~ operator[] operator< operatorint operator() m hidden l main"
     );
     assert!(unit.procedures.iter().all(|it| it.body.syntax_error.is_none()));
     assert!(unit.procedures[..7].iter().all(|it| it.owner == crate::ir::Owner::Class("V".into())));
-    let [constructor, _, index, .., method, hidden, main] = &unit.procedures[..] else { panic!() };
+    let [constructor, _, index, .., method, hidden, _, main] = &unit.procedures[..] else { panic!() };
     assert_eq!(
         list(&constructor.body.initializers, |(name, values)| format!("{name}={}", list(values, show::expr))),
         "p=0 B=k"

@@ -77,7 +77,14 @@ fn a_directive_without_its_statement_is_malformed() {
 
 #[test]
 fn a_syntax_error_costs_one_function() {
-    for broken in ["  x = ;\n}", "  g(x;\n}", "  if (x) {\n  g();\n}", "  g();\n  }\n  h();\n}", "  g();"] {
+    for broken in [
+        "  x = ;\n}",
+        "  FOR_EACH(x) { g(); }\n}",
+        "  g(x;\n}",
+        "  if (x) {\n  g();\n}",
+        "  g();\n  }\n  h();\n}",
+        "  g();",
+    ] {
         let unit = unit_of("a.c", &format!("void a() {{\n}}\nvoid b() {{\n{broken}\nvoid c() {{\n  g();\n}}\n"));
         let shown = show::list(&unit.procedures, |it| format!("{}:{}", it.name, it.body.syntax_error.is_some()));
         assert_eq!(shown, "a:false b:true c:false", "{broken}");
