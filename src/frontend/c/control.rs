@@ -97,8 +97,13 @@ fn last_value(condition: &Expr, variable: Name, step: &Expr) -> Option<(Expr, Ex
     is_name(counter, variable).then(|| ((**counter).clone(), Expr::new(last, bound.span)))
 }
 
-/// Takes from a `for` loop's first part the value that it gives `variable`, if it does that last.
+/// Takes from a `for` loop's first part the value that it gives `variable`.
 fn take_first_value(setup: &mut Vec<Stmt>, variable: Name) -> Option<Expr> {
+    // In `int i = 0, n = f(i)` the variable keeps its initializer, and only a literal is safe to repeat.
+    let earlier = setup.iter().rev().skip(1).find_map(|statement| match &statement.kind {
+        StmtKind::Declare(declared) if declared.name == variable => declared.initializer.clone(),
+        _ => None,
+    });
     match &mut setup.last_mut()?.kind {
         StmtKind::Declare(declared) if declared.name == variable => {
             let mut first = Arc::make_mut(declared).initializer.take()?;
@@ -116,7 +121,7 @@ fn take_first_value(setup: &mut Vec<Stmt>, variable: Name) -> Option<Expr> {
             setup.pop();
             Some(first)
         }
-        _ => None,
+        _ => earlier.filter(|first| matches!(first.kind, ExprKind::Int(_))),
     }
 }
 

@@ -178,7 +178,11 @@ impl Lowering<'_> {
 
     /// Rereads a parameter or type name as the expression that it also spells: `n`, `a[i]`, `nx * ny`.
     pub fn as_expression(&mut self, node: Node) -> Option<Expr> {
-        let first = node.field("type").filter(|it| matches!(last_part(*it).1.kind(), Kind::Identifier))?;
+        let is_call = node.field("declarator").is_some_and(|it| it.kind() == Kind::FunctionDeclarator);
+        let first = node.field("type").filter(|it| match last_part(*it).1.kind() {
+            Kind::Identifier => true,
+            kind => kind == Kind::Templated && is_call,
+        })?;
         if node.child_of_kind(Kind::Qualifier).is_some() || c_number_type(&[self.name(first).as_str()]).is_some() {
             return None;
         }

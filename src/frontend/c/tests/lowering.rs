@@ -39,6 +39,7 @@ fn both_languages_lower_alike() {
         ("double (*a)[n] = p; T (*restrict b)[2]; void (*h)();", "a:*[n]Real8=p b:*[2]T h:*Procedure"),
         ("printf(\"%\" PRId64 \"x\", n); noreturn();", "printf(Literal(Character, None) n) noreturn()"),
         ("p = NEW(double *, n);", "p=NEW(double * n)"),
+        ("for (int i = 0, m = g(); i != m; ++i);", "{i:Integer4=0 m:Integer4=g() i=0..Subtract(m 1) []}"),
         ("g();\n#pragma acc wait", "g() #wait"),
         ("#pragma acc atomic\nx++;", "#atomic x+1"),
         ("#pragma omp target\nx = 1;\nk<<<1, n>>>(x);", "foreign [x=1] foreign [k(x)]"),
@@ -70,6 +71,7 @@ fn cpp_lowers() {
             ("delete[] (p); (this->*m)(x); struct C { void (C::*q)(); };", "delete(p) ?(this m)(x)"),
             ("auto l = [](T t = {}) {}; p = new char const *[n];", "l:Unknown=|t:T={}|{} p=new(*Integer1 [n] )"),
             ("const W &t(m.find(k)->second);", "t:&W+in={(*m.find(k)).second}"),
+            ("S s(g<char *>(p));", "s:S={g<*Integer1>(p)}"),
             ("if (auto k = g()) a();", "{k:Unknown=g() if k [a()|]}"),
         ],
     );
