@@ -110,10 +110,6 @@ impl MappedText {
         self.overwrite(range.start, &" ".repeat(range.len()));
     }
 
-    pub fn make_ascii_lowercase(&mut self) {
-        self.text.make_ascii_lowercase();
-    }
-
     /// Where the user wrote a range. It is `from_macro` if a macro made its first or last byte, or
     /// if it joins several arguments of one.
     pub fn span(&self, range: Range<usize>) -> Span {

@@ -65,7 +65,7 @@ fn classify(before: &[u8], after: &[u8]) -> Option<Mention> {
         return is_routine.then_some(Mention::Call);
     }
     if let [lead @ .., b'!' | b'c' | b'C' | b'*', b'$' | b'@'] = before {
-        let commented_out = matches!(trim_blanks(lead).last(), Some(b'!' | b'$'));
+        let commented_out = matches!(trim_blanks(lead), [.., b'!' | b'$'] | [.., b'\n', b'c' | b'C' | b'*']);
         return Some(if commented_out { Mention::Possible } else { Mention::Directive });
     }
     if after.first().is_some_and(u8::is_ascii_alphanumeric) && !before.ends_with(b"$") {

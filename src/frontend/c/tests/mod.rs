@@ -92,6 +92,19 @@ fn a_syntax_error_costs_one_function() {
 }
 
 #[test]
+fn line_ends_tabs_and_stray_bytes_change_nothing() {
+    let clean = "#define N \\\n 4\nvoid f() { // note\n#pragma acc data \\\n copy(a[0:N])\n g(N);\n}\n";
+    let saved = clean.replace(' ', "\t").replace('\n', " \r\n").replace("note", "caf\u{fffd}");
+    for text in [clean, saved.trim_end()] {
+        let unit = unit_of("a.c", text);
+        assert_eq!(
+            (show::block(&unit.procedures[0].body.statements), flaws(&unit)),
+            ("#data [g(4)]".to_owned(), vec![])
+        );
+    }
+}
+
+#[test]
 fn units_share_a_header_until_it_changes() {
     let main = "#include \"h.h\"\nint y;";
     let mut project = Project::new(&[("a.c", main), ("b.c", main), ("h.h", "int x; void f() {}")]);
