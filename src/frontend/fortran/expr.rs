@@ -6,7 +6,7 @@ use tree_sitter::{Node, Tree, TreeCursor};
 
 use super::tree::{Fault, Fragment, Parse, language};
 use crate::directive::{fortran_literal, fortran_operator};
-use crate::ir::{Argument, Expr, ExprKind, Name, NumberClass};
+use crate::ir::{Argument, Expr, ExprKind, NumberClass};
 use crate::source::{MappedText, Span};
 
 pub const MAX_EXPRESSION_DEPTH: usize = 200;
@@ -59,7 +59,7 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
         "array_literal" => Some(Shape::Array),
         "implied_do_loop_expression" => Some(Shape::ImpliedDo),
         "conditional_expression" => Some(Shape::Conditional),
-        "assignment_statement" | "pointer_association_statement" => Some(Shape::Assignment),
+        "assignment_statement" => Some(Shape::Assignment),
         "intrinsic_type" | "derived_type" => Some(Shape::Type),
         _ => None,
     };
@@ -79,19 +79,15 @@ fn shape(node: Node) -> Shape {
 }
 
 impl<'a> Walker<'a> {
-    pub fn at_statement(tree: &'a Tree, fragment: &'a Fragment, text: &'a MappedText) -> Parse<Self> {
+    /// Starts at the right side of the fragment's assignment, which must be all the rest of it.
+    pub fn at_value(tree: &'a Tree, fragment: &'a Fragment, text: &'a MappedText) -> Parse<Self> {
         let mut cursor = tree.walk();
         let is_all = cursor.goto_first_child()
             && cursor.goto_first_child()
-            && cursor.node().end_byte() + "\nend".len() >= fragment.text.len();
+            && shape(cursor.node()) == Shape::Assignment
+            && cursor.goto_last_child()
+            && cursor.node().end_byte() + "\nend".len() == fragment.text.len();
         if is_all { Ok(Self { cursor, fragment, text, depth: 0 }) } else { Err(Fault::Syntax) }
-    }
-
-    pub fn sides(&mut self) -> Parse<(Expr, Expr)> {
-        if shape(self.cursor.node()) != Shape::Assignment {
-            return Err(Fault::Syntax);
-        }
-        <[Expr; 2]>::try_from(self.parts()?).map(Into::into).map_err(|_| Fault::Syntax)
     }
 
     pub fn expression(&mut self) -> Parse<Expr> {
@@ -108,7 +104,7 @@ impl<'a> Walker<'a> {
 
     fn kind(&mut self, node: Node) -> Parse<ExprKind> {
         Ok(match shape(node) {
-            Shape::Name => ExprKind::Name(self.name(node)),
+            Shape::Name => ExprKind::Name(self.spelling(node).into()),
             Shape::Number if self.spelling(node).contains(['\'', '"']) => ExprKind::Literal(NumberClass::Integer, None),
             Shape::Number => fortran_literal(self.spelling(node)),
             Shape::Boolean => ExprKind::Bool(self.spelling(node).starts_with(".t")),
@@ -249,11 +245,6 @@ impl<'a> Walker<'a> {
 
     fn spelling(&self, node: Node) -> &'a str {
         self.fragment.text.get(node.byte_range()).unwrap_or("")
-    }
-
-    fn name(&self, node: Node) -> Name {
-        let spelling = self.spelling(node);
-        Name::from(if node.start_byte() == 0 { &spelling[1..] } else { spelling })
     }
 
     fn span(&self, node: Node) -> Span {

@@ -1,8 +1,8 @@
 //! The Fortran frontend.
 //!
 //! A quick scan of each statement's first words cuts a file into modules and procedures. Each is
-//! lowered only when it is needed: blocks and name lists by the same scan, and assignments, calls,
-//! conditions and bounds by tree-sitter.
+//! lowered only when it is needed: blocks, lists and plain references by the same scan, and every
+//! other expression by tree-sitter.
 
 mod action;
 mod body;

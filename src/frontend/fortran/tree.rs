@@ -1,4 +1,4 @@
-//! Parses assignments, calls and lists of expressions with tree-sitter, one statement at a time,
+//! Parses the expressions of a statement with tree-sitter, each on its own,
 //! so that a syntax error stays in its statement.
 
 use std::cell::RefCell;
@@ -25,7 +25,7 @@ pub enum Fault {
 
 pub type Parse<T> = Result<T, Fault>;
 
-/// The text that tree-sitter is given: a main program of one statement.
+/// The text that tree-sitter is given: a main program that assigns the expression.
 #[derive(Default)]
 pub struct Fragment {
     pub text: String,
@@ -47,58 +47,71 @@ thread_local! {
 
 impl Piece {
     pub fn expression(&self, text: Scanner) -> Parse<Expr> {
-        if let Some(expr) = self.token(text) {
-            return Ok(expr);
-        }
-        match <[Argument; 1]>::try_from(self.list(text)?) {
-            Ok([Argument { keyword: None, value }]) => Ok(value),
-            _ => Err(Fault::Syntax),
-        }
+        self.operand(text, 0).map_or_else(|| self.parse(text), Ok)
     }
 
     /// Expressions, sections and keyword arguments, with commas between them.
     pub fn list(&self, text: Scanner) -> Parse<Vec<Argument>> {
-        let tokens = text.split(",").map(|mut part| {
+        let argument = |mut part: Scanner| {
             let keyword = part.argument_keyword();
-            Some(Argument { keyword, value: self.token(part)? })
-        });
-        if let Some(arguments) = tokens.collect() {
-            return Ok(arguments);
-        }
-        match self.parse("_(", text, ")", |walker| walker.expression())?.kind {
-            ExprKind::Apply(callee, arguments) if matches!(callee.kind, ExprKind::Name(_)) => Ok(arguments),
-            _ => Err(Fault::Syntax),
-        }
+            let is_section = part.split_once(":").is_some();
+            let value =
+                if is_section { self.section(part, &|bound| self.expression(bound))? } else { self.expression(part)? };
+            Ok(Argument { keyword, value })
+        };
+        text.split(",").map(argument).collect()
     }
 
     /// The two sides of `a = b` or `a => b`.
     pub fn assignment(&self, text: Scanner) -> Parse<(Expr, Expr)> {
-        if let Some((target, mut value)) = text.split_once("=")
-            && let Some(target) = self.token(target)
-        {
-            value.eat(">");
-            if let Some(value) = self.token(value) {
-                return Ok((target, value));
-            }
-        }
-        self.parse("_", text, "", |walker| walker.sides())
+        let (target, mut value) = text.split_once("=").ok_or(Fault::Syntax)?;
+        value.eat(">");
+        Ok((self.expression(target)?, self.expression(value)?))
     }
 
-    /// A lone name, whole number, string or `:`, which is not worth a tree.
-    fn token(&self, mut text: Scanner) -> Option<Expr> {
+    fn section(&self, text: Scanner, bound: &dyn Fn(Scanner) -> Parse<Expr>) -> Parse<Expr> {
+        let mut parts = text.split(":");
+        let mut next = || parts.next().filter(|part| !part.at_end()).map(|part| bound(part).map(Box::new)).transpose();
+        Ok(Expr::new(ExprKind::Range { lower: next()?, upper: next()?, stride: next()? }, self.span(text)))
+    }
+
+    /// A whole number, a string or a reference such as `a%b(i, :)`. With no operator in it, it is
+    /// not worth a tree.
+    fn operand(&self, mut text: Scanner, depth: usize) -> Option<Expr> {
+        const DEEPEST: usize = 8;
         let whole = text;
-        let kind = match text.rest() {
-            b":" => ExprKind::Range { lower: None, upper: None, stride: None },
+        let literal = match text.rest() {
             b"'0'" | b"\"0\"" => ExprKind::Literal(NumberClass::Character, None),
             [b'0'..=b'9', ..] => fortran_literal(&text.digits().filter(|_| text.at_end())?.to_name()),
-            _ => ExprKind::Name(text.only_name()?),
+            rest if depth == 0 && !rest.iter().all(|&byte| is_name_byte(byte) || b" ()%,:'\"".contains(&byte)) => {
+                return None;
+            }
+            _ => {
+                let name = text.word()?;
+                let mut expr = Expr::new(ExprKind::Name(name.to_name()), self.span(name));
+                for depth in depth + 1..DEEPEST {
+                    let kind = match text.peek() {
+                        0 => return text.at_end().then_some(expr),
+                        b'%' => ExprKind::Member(expr.into(), text.eat("%").then(|| text.name())??),
+                        _ if matches!(expr.kind, ExprKind::Name(name) if name == "null") => return None,
+                        _ => ExprKind::Apply(expr.into(), self.operands(text.group()?, depth)?),
+                    };
+                    expr = Expr::new(kind, self.span(whole.up_to(&text)));
+                }
+                return None;
+            }
         };
-        Some(Expr::new(kind, self.span(whole)))
+        Some(Expr::new(literal, self.span(whole)))
     }
 
-    /// Parses `text` between `before` and `after`. The leading `_` keeps a first name such as
-    /// `class` or `use` from being taken for a keyword.
-    fn parse<T>(&self, before: &str, text: Scanner, after: &str, walk: fn(&mut Walker) -> Parse<T>) -> Parse<T> {
+    fn operands(&self, list: Scanner, depth: usize) -> Option<Vec<Argument>> {
+        let operand = |text: Scanner| self.operand(text, depth).ok_or(Fault::Syntax);
+        let value =
+            |part: Scanner| if part.split_once(":").is_some() { self.section(part, &operand) } else { operand(part) };
+        list.split(",").map(|part| Some(Argument { keyword: None, value: value(part).ok()? })).collect()
+    }
+
+    fn parse(&self, text: Scanner) -> Parse<Expr> {
         if text.rest().len() > MAX_STATEMENT_BYTES {
             return Err(Fault::TooLong);
         }
@@ -106,19 +119,19 @@ impl Piece {
             return Err(Fault::Syntax);
         }
         PARSER.with_borrow_mut(|(parser, fragment)| {
-            fragment.fill(before, text, after);
+            fragment.fill(text);
             let tree = fragment.parse(parser).ok_or(Fault::Syntax)?;
-            walk(&mut Walker::at_statement(&tree, fragment, &self.text)?)
+            Walker::at_value(&tree, fragment, &self.text)?.expression()
         })
     }
 }
 
 impl Fragment {
-    fn fill(&mut self, before: &str, text: Scanner, after: &str) {
+    fn fill(&mut self, text: Scanner) {
         let range = text.range();
         self.text.clear();
         self.origins.clear();
-        self.pad(before, range.start);
+        self.pad("_=", range.start);
         let mut last = b' ';
         for (at, pair) in (range.start as u32..).zip(text.rest().iter().zip(text.rest().iter().skip(1).chain(b" "))) {
             let (&byte, &next) = pair;
@@ -129,7 +142,7 @@ impl Fragment {
                 self.origins.push(at);
             }
         }
-        self.pad(after, range.end.saturating_sub(1));
+
         self.pad("\nend", range.end.saturating_sub(1));
     }
 
