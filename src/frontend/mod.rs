@@ -5,6 +5,8 @@ mod cache;
 mod fortran;
 pub mod jumps;
 mod search;
+#[cfg(test)]
+mod testing;
 
 use std::sync::{Arc, OnceLock};
 
@@ -92,7 +94,7 @@ impl Frontend {
         let preprocessor = self.preprocessor(files, options, configuration);
         Arc::new(match language {
             Language::C | Language::Cpp => self.c.unit(preprocessor.file(file, language), file, language),
-            Language::Fortran => self.fortran.unit(&preprocessor, file),
+            Language::Fortran => self.fortran.unit(&preprocessor, &self.project_files, file),
         })
     }
 

@@ -16,7 +16,7 @@ pub struct Unit {
     pub modules: Vec<Arc<Module>>,
     /// Every procedure with a body: contained ones, methods and those from headers too.
     pub procedures: Vec<Arc<Procedure>>,
-    /// The files it includes, directly or not.
+    /// The files it includes, directly or not, and those that declare its `module procedure`s.
     pub includes: Vec<FileId>,
     /// Flaws found without parsing: near-miss directives, limits that were passed.
     pub flaws: Vec<Flaw>,

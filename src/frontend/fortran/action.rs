@@ -1,7 +1,7 @@
 //! Lowers the executable statements that open no block.
 
 use super::body::Lowering;
-use super::declaration::unknown_value;
+use super::declaration::{repeatable, unknown_value};
 use super::kind::{Action, Kind};
 use super::scanner::Scanner;
 use super::tree::{Fault, Parse};
@@ -114,7 +114,7 @@ impl Lowering<'_> {
         if guard == Action::If && is_arithmetic(text) {
             return self.arithmetic_if(self.bracketed(text)?, inner, out);
         }
-        let (mut then, whole, span) = (Vec::new(), inner, self.span);
+        let (mut then, whole, span) = (Vec::with_capacity(1), inner, self.span);
         self.span = self.piece.span(inner);
         let result = match inner.kind() {
             // Only an arithmetic `if` may stand in another, and only an assignment in the other two.
@@ -155,7 +155,7 @@ impl Lowering<'_> {
             out.push(self.goto(label));
         } else if let Some(labels) = text.group() {
             text.eat(",");
-            let index = self.piece.expression(text)?;
+            let index = repeatable(self.piece.expression(text)?);
             for (place, number) in (1..).zip(label_list(labels)?) {
                 out.push(self.jump_if(compare(BinaryOp::Equal, &index, place), number));
             }
@@ -191,7 +191,7 @@ impl Lowering<'_> {
         for Argument { keyword, value } in self.piece.list(list.split_once("::").map_or(list, |(_, list)| list))? {
             match keyword.map(|keyword| keyword.as_str()) {
                 None => objects.push(value),
-                Some("source") => source = Some(value),
+                Some("source") => source = Some(repeatable(value)),
                 Some("stat" | "errmsg" | "pinned") => writes.push(value),
                 Some(_) => {}
             }

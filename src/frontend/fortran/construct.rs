@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::body::{Lowering, MAX_BLOCK_DEPTH};
-use super::declaration::{undeclared, unknown_value};
+use super::declaration::{repeatable, undeclared, unknown_value};
 use super::kind::{Block, Kind};
 use super::piece::Item;
 use super::scanner::Scanner;
@@ -195,7 +195,7 @@ impl Lowering<'_> {
 
     fn select(&mut self, mut whole: Scanner, text: Scanner) -> StmtKind {
         if whole.keyword("select case") {
-            let selector = self.bracketed(text);
+            let selector = self.bracketed(text).map(repeatable);
             let selector = self.checked(selector).unwrap_or_else(|| unknown_value(self.span));
             let before = self.block(0);
             let cases = self.arms(Block::Select, Vec::new(), &|lowering, values| lowering.case(&selector, values));

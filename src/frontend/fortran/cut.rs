@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::heading::Heading;
 use super::include::Includer;
-use super::kind::{Action, Heading, Kind, Specification, UnitKind};
+use super::kind::{Action, Kind, Specification, UnitKind};
 use super::piece::{Item, Piece};
 use super::scanner::Scanner;
+use super::separate::Interfaces;
 use crate::ir::{Flaw, Name, Owner};
 use crate::source::fortran::{Code, Line, LineKind};
 use crate::source::{MappedText, Span};
@@ -44,10 +46,15 @@ pub struct Cutter {
     pub open: Vec<OpenUnit>,
     /// The directives that stand before a unit's first statement.
     held: Piece,
+    /// An include before the units was not found, and may define macros that they use.
+    misses_header: bool,
     pub modules: Vec<Part>,
     /// Hosts come before the procedures they contain.
     pub procedures: Vec<Option<Part>>,
     pub flaws: Vec<Flaw>,
+    pub interfaces: Interfaces,
+    /// The interface body being added to them.
+    separate: Option<Name>,
 }
 
 impl Cutter {
@@ -55,9 +62,12 @@ impl Cutter {
         Self {
             open: Vec::new(),
             held: Piece::new(fixed),
+            misses_header: false,
             modules: Vec::new(),
             procedures: Vec::new(),
             flaws: Vec::new(),
+            interfaces: Interfaces::default(),
+            separate: None,
         }
     }
 
@@ -107,11 +117,12 @@ impl Cutter {
         }
     }
 
-    /// Adds an item without text, unless it stands between units or in an interface body.
+    /// Adds an item without text, unless it stands in an interface body.
     pub fn mark(&mut self, specification: Specification) {
         if let Some(unit) = self.open.last_mut().filter(|unit| !unit.in_interface_body) {
             unit.piece.mark(specification);
         }
+        self.misses_header |= self.open.is_empty();
     }
 
     fn statement(&mut self, text: &MappedText, line: &Line) {
@@ -139,6 +150,7 @@ impl Cutter {
             kind = Kind::Unknown;
         }
         let mut item = item(line, kind, rest.range().start - line.start as usize);
+        self.note_interface(text, item, whole, heading.map(|heading| heading.name));
         if let Some(unit) = self.open.last_mut().filter(|unit| unit.interfaces > 0)
             && unit.take_interface_item(text, item, whole)
         {
@@ -166,6 +178,20 @@ impl Cutter {
         unit.piece.push(text, item);
     }
 
+    /// Keeps the statements of an interface body that is marked `module`.
+    fn note_interface(&mut self, text: &MappedText, item: Item, whole: Scanner, heading: Option<Scanner>) {
+        let Some(unit) = self.open.last().filter(|unit| unit.interfaces == 1 && unit.kind.is_module()) else { return };
+        if !unit.in_interface_body {
+            let is_marked = |name: &Scanner| whole.up_to(name).words().any(|word| word.to_name() == "module");
+            self.separate = heading.filter(is_marked).map(Scanner::to_name);
+            self.interfaces.extend(self.separate.map(|name| (name, Piece::new(whole.fixed))));
+        }
+        let is_kept = !matches!(item.kind, Kind::End | Kind::Specification(Specification::Interface));
+        if let Some(piece) = self.separate.and_then(|name| self.interfaces.get_mut(&name)).filter(|_| is_kept) {
+            piece.push(text, item);
+        }
+    }
+
     fn start_unit(&mut self, kind: UnitKind, mut rest: Scanner) {
         let is_procedure = matches!(kind, UnitKind::Procedure | UnitKind::Separate);
         while !self.open.is_empty() && !(is_procedure && self.expects_unit()) {
@@ -186,7 +212,10 @@ impl Cutter {
             self.procedures.push(None);
         }
         let fresh = Piece::new(self.held.fixed);
-        let piece = std::mem::replace(&mut self.held, fresh);
+        let mut piece = std::mem::replace(&mut self.held, fresh);
+        if self.misses_header {
+            piece.mark(Specification::MissingInclude);
+        }
         let (contains, in_type, interfaces, in_interface_body) = Default::default();
         self.open.push(OpenUnit { kind, name, owner, index, piece, contains, in_type, interfaces, in_interface_body });
     }
@@ -198,13 +227,14 @@ impl Cutter {
         let Some(unit) = self.open.last_mut() else { return };
         let fresh = Piece::new(self.held.fixed);
         let held = std::mem::replace(&mut self.held, fresh);
-        held.items.iter().for_each(|item| unit.piece.push(&held.text, *item));
+        unit.piece.append(&held);
         unit.piece.push(text, end);
         self.close();
     }
 
     fn close(&mut self) {
-        let Some(OpenUnit { kind, name, owner, index, piece, contains, .. }) = self.open.pop() else { return };
+        let Some(OpenUnit { kind, name, owner, index, mut piece, contains, .. }) = self.open.pop() else { return };
+        piece.items.shrink_to_fit();
         let first = piece.text.span(0..1);
         let span = first.to(contains.unwrap_or_else(|| piece.text.span(0..piece.text.len())));
         let part = Part { kind, name, owner, span, piece: Arc::new(piece), entry: None };
@@ -217,6 +247,11 @@ impl Cutter {
 }
 
 impl Part {
+    /// The module that a submodule extends.
+    pub fn ancestor(&self) -> Option<Name> {
+        if let Owner::Module(module) = self.owner { Some(module) } else { None }
+    }
+
     /// Statements with no heading and no `end`, which are meant to be included.
     pub fn is_fragment(&self) -> bool {
         self.kind == UnitKind::Program

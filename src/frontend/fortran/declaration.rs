@@ -2,15 +2,17 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::kind::TypeText;
+use super::classify::TypeText;
 use super::piece::Piece;
 use super::scanner::Scanner;
-use super::tree::{Fault, Parse};
+use super::tree::{Fault, Parse, exact};
 use crate::ir::{Attributes, Dimension, Expr, ExprKind, Intent, Name, NumberClass, Type, Variable};
 use crate::source::Span;
 
 /// A longer initial value is a table, which no answer depends on.
-pub const LONGEST_VALUE: usize = 400;
+const LONGEST_VALUE: usize = 400;
+/// The most text that is copied to each entity of a declaration, or to each arm of a `select`.
+const LONGEST_BOUNDS: usize = 4096;
 
 static UNKNOWN: LazyLock<Arc<Type>> = LazyLock::new(|| Arc::new(Type::Unknown));
 
@@ -45,6 +47,11 @@ pub fn unknown_value(span: Span) -> Expr {
     Expr::new(ExprKind::Other(Vec::new()), span)
 }
 
+/// An expression that is about to be copied many times, unless it is too long for that.
+pub fn repeatable(expr: Expr) -> Expr {
+    if (expr.span.end - expr.span.start) as usize > LONGEST_BOUNDS { unknown_value(expr.span) } else { expr }
+}
+
 impl Piece {
     /// Reads a declaration up to its entities.
     pub fn traits(&self, text: &mut Scanner) -> Parse<Traits> {
@@ -73,6 +80,9 @@ impl Piece {
                 _ => Intent::InOut,
             });
         } else if text.keyword("dimension") {
+            if text.rest().len() > LONGEST_BOUNDS && text.peek() == b'(' {
+                return Err(Fault::TooLong);
+            }
             traits.dimensions = text.group().map(|bounds| self.dimensions(bounds)).transpose()?;
         } else if text.keyword("attributes") {
             for mut attribute in text.group().ok_or(Fault::Syntax)?.split(",") {
@@ -167,7 +177,7 @@ impl Piece {
                 _ => Dimension::Explicit { lower, upper: self.expression(upper)? },
             })
         };
-        bounds.split(",").map(dimension).collect()
+        exact(bounds.split(",").map(dimension))
     }
 
     /// Reads `name(bounds)[cobounds]*length = value`, up to a `,` or a `/`.

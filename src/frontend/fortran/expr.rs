@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use smallvec::SmallVec;
 use tree_sitter::{Node, Tree, TreeCursor};
 
 use super::tree::{Fault, Fragment, Parse, language};
@@ -162,7 +163,7 @@ impl<'a> Walker<'a> {
     }
 
     fn arguments(&mut self) -> Parse<Vec<Argument>> {
-        let mut arguments = Vec::new();
+        let mut arguments = SmallVec::<[Argument; 4]>::new();
         self.children(|walker, node| {
             if shape(node) == Shape::Keyword {
                 let mut parts = walker.parts()?.into_iter();
@@ -175,8 +176,7 @@ impl<'a> Walker<'a> {
             }
             Ok(())
         })?;
-        arguments.shrink_to_fit();
-        Ok(arguments)
+        Ok(arguments.drain(..).collect())
     }
 
     fn call(&mut self) -> Parse<ExprKind> {

@@ -22,7 +22,8 @@ pub struct Includer<'a> {
     layout: Layout,
     resolved: FxHashMap<(FileId, Name), Option<FileId>>,
     loaded: FxHashMap<FileId, Rc<Loaded>>,
-    depth: usize,
+    /// The files being included, outermost first.
+    active: Vec<FileId>,
     statements: usize,
     pub includes: Vec<FileId>,
     pub flaws: Vec<Flaw>,
@@ -36,7 +37,7 @@ enum Loaded {
 impl<'a> Includer<'a> {
     pub fn new(preprocessor: &'a Preprocessor<'a>, cache: &'a Pieces, layout: Layout) -> Self {
         let (resolved, loaded, includes, flaws) = Default::default();
-        Self { preprocessor, cache, layout, resolved, loaded, depth: 0, statements: 0, includes, flaws }
+        Self { preprocessor, cache, layout, resolved, loaded, active: Vec::new(), statements: 0, includes, flaws }
     }
 
     pub fn files(&self) -> &'a Files {
@@ -67,7 +68,7 @@ impl<'a> Includer<'a> {
             }
             return;
         };
-        self.depth += 1;
+        self.active.push(file);
         match &*self.load(file) {
             Loaded::Declarations(included, _) if cutter.is_plain() => {
                 let includes = &mut cutter.place().includes;
@@ -77,11 +78,12 @@ impl<'a> Includer<'a> {
             }
             Loaded::Declarations(_, code) | Loaded::Code(code) => self.feed(cutter, code),
         }
-        self.depth -= 1;
+        self.active.pop();
     }
 
     fn passed_limit(&self) -> Option<String> {
-        if self.depth >= MAX_INCLUDE_DEPTH {
+        let is_cycle = self.active.split_last().is_some_and(|(innermost, outer)| outer.contains(innermost));
+        if is_cycle || self.active.len() >= MAX_INCLUDE_DEPTH {
             return Some(format!("`INCLUDE` lines pass the depth limit of {MAX_INCLUDE_DEPTH}"));
         }
         (self.statements > MAX_INCLUDED_STATEMENTS)

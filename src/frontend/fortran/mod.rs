@@ -6,10 +6,12 @@
 
 mod action;
 mod body;
+mod classify;
 mod construct;
 mod cut;
 mod declaration;
 mod expr;
+mod heading;
 mod include;
 mod io;
 mod kind;
@@ -18,6 +20,7 @@ mod piece;
 mod record;
 mod regions;
 mod scanner;
+mod separate;
 mod specification;
 mod storage;
 mod survey;
@@ -28,19 +31,24 @@ mod tree;
 use std::sync::Arc;
 
 use cut::{Cutter, Part};
+use heading::Heading;
 use include::Includer;
-use kind::{Heading, Kind, UnitKind};
+use kind::{Kind, UnitKind};
 use piece::Piece;
+use rustc_hash::FxHashSet;
+use separate::ModuleFiles;
 use specification::Declarations;
 pub use survey::survey;
 
 use super::cache::Cache;
-use crate::ir::{Lazy, Module, Owner, Procedure, Unit};
+use crate::ir::{Lazy, Module, Procedure, Unit};
 use crate::source::fortran::{self, Layout};
 use crate::source::{FileId, Language, Preprocessor};
 
 /// Each `entry` lowers its whole procedure again, so calls to further ones are left unknown.
 const MAX_ENTRIES: usize = 64;
+/// How many submodules of one file have their ancestor looked up.
+const MAX_SUBMODULES: usize = 64;
 
 /// The pieces cut so far, by their text and its origin.
 #[derive(Default)]
@@ -48,34 +56,55 @@ pub struct Pieces {
     modules: Cache<Part, Module>,
     procedures: Cache<Part, Procedure>,
     includes: Cache<Piece, Lazy<Declarations>>,
+    module_files: ModuleFiles,
 }
 
 impl Pieces {
-    pub fn unit(&self, preprocessor: &Preprocessor, file: FileId) -> Unit {
+    pub fn unit(&self, preprocessor: &Preprocessor, project_files: &[FileId], file: FileId) -> Unit {
+        let files = preprocessor.files;
+        let (cutter, mut includes) = self.cut(preprocessor, file);
+        let mut parts: Vec<Part> = cutter.procedures.into_iter().flatten().collect();
+        parts.iter_mut().for_each(|part| part.complete(&cutter.interfaces));
+        let is_separate = |part: &Part| part.kind == UnitKind::Separate;
+        for ancestor in cutter.modules.iter().filter_map(Part::ancestor).take(MAX_SUBMODULES) {
+            if parts.iter().any(is_separate)
+                && let Some(home) = self
+                    .module_files
+                    .find(files, project_files, ancestor, file)
+                    .filter(|home| *home != file && !includes.contains(home))
+            {
+                let interfaces = self.cut(preprocessor, home).0.interfaces;
+                parts.iter_mut().for_each(|part| part.complete(&interfaces));
+                includes.push(home);
+            }
+        }
+        parts.extend(parts.iter().flat_map(entries).collect::<Vec<_>>());
+        includes.sort_by_key(|&file| files.path(file));
+        includes.dedup();
+
+        let (mut flaws, mut seen) = (cutter.flaws, FxHashSet::default());
+        flaws.extend(near_miss::c_pragmas(files.text(file).map_or("", |text| text.as_str()), file));
+        flaws.retain(|flaw| seen.insert(flaw.span));
+        let procedures = parts.into_iter().map(|part| self.procedures.get(part, procedure)).collect();
+        let modules = cutter.modules.into_iter().map(|part| self.modules.get(part, module)).collect();
+        Unit { file, language: Language::Fortran, modules, procedures, includes, flaws }
+    }
+
+    /// The parts of a file, and the files that it includes.
+    fn cut(&self, preprocessor: &Preprocessor, file: FileId) -> (Cutter, Vec<FileId>) {
         let (code, layout) = fortran::read(preprocessor, file);
         let mut cutter = Cutter::new(layout != Layout::Free);
         let mut includer = Includer::new(preprocessor, self, layout);
         includer.record(&code);
         cutter.feed(&code, &mut includer);
         cutter.finish();
-
-        let Includer { mut includes, mut flaws, .. } = includer;
-        includes.sort_by_key(|&file| preprocessor.files.path(file));
-        includes.dedup();
-        flaws.extend(cutter.flaws);
-        flaws.extend(near_miss::c_pragmas(preprocessor.files.text(file).map_or("", |text| text.as_str()), file));
-        let mut seen = rustc_hash::FxHashSet::default();
-        flaws.retain(|flaw| seen.insert(flaw.span));
-
-        let mut parts: Vec<Part> = cutter.procedures.into_iter().flatten().collect();
-        parts.extend(parts.iter().flat_map(entries).collect::<Vec<_>>());
-        let procedures = parts.into_iter().map(|part| self.procedures.get(part, procedure)).collect();
-        let modules = cutter.modules.into_iter().map(|part| self.modules.get(part, module)).collect();
-        Unit { file, language: Language::Fortran, modules, procedures, includes, flaws }
+        cutter.flaws.extend(includer.flaws);
+        (cutter, includer.includes)
     }
 
     /// A piece holds all of its text, so none is ever stale, but those of old edits pile up.
     pub fn sweep(&mut self) {
+        self.module_files = ModuleFiles::default();
         self.modules.sweep(|_| false);
         self.procedures.sweep(|_| false);
         self.includes.sweep(|_| false);
@@ -94,7 +123,7 @@ fn lazy<K: Send + Sync + 'static, T: 'static>(key: &Arc<K>, compute: fn(&K) -> T
 fn module(part: &Arc<Part>) -> Module {
     Module {
         name: part.name,
-        parent: if let Owner::Module(parent) = part.owner { Some(parent) } else { None },
+        parent: part.ancestor(),
         span: part.span,
         directives: part.piece.directives(),
         body: lazy(part, body::module),

@@ -12,6 +12,8 @@ use crate::source::{FileId, Files, Span, hash_lines};
 
 /// How many lines that lost their sentinel are joined to one directive.
 const MAX_MENDED_LINES: usize = 64;
+/// How many statements back an ignored `end` looks for its ignored directive.
+const LONGEST_REGION: usize = 4096;
 
 impl Cutter {
     /// Takes the directive or near miss at line `at`, and says how many more lines belong to it.
@@ -74,7 +76,8 @@ impl Cutter {
         }
         // An `end` that is off together with its directive is the same mistake.
         let is_end = strip_prefix(completed.as_bytes(), "end").is_some();
-        let repeats = is_end && piece.items.iter().rev().take(4096).any(|item| item.kind == Kind::IgnoredDirective);
+        let repeats =
+            is_end && piece.items.iter().rev().take(LONGEST_REGION).any(|item| item.kind == Kind::IgnoredDirective);
         let fixed = piece.fixed;
         piece.push(&code.text, item(&Line { end: body.end as u32, ..*line }, Kind::IgnoredDirective, prefix));
         if repeats {

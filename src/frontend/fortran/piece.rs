@@ -72,6 +72,10 @@ impl Piece {
         self.items.push(Item { start, rest: start + (item.rest - item.start), end: self.text.len() as u32, ..item });
     }
 
+    pub fn append(&mut self, other: &Piece) {
+        other.items.iter().for_each(|item| self.push(&other.text, *item));
+    }
+
     /// Adds an item that has no text.
     pub fn mark(&mut self, specification: Specification) {
         let at = self.text.len() as u32;

@@ -65,8 +65,9 @@ impl Declarations {
 impl OpenRecord {
     /// Several statements may add targets to one binding.
     fn add_generic(&mut self, name: Name, targets: Scanner, generic: bool) {
+        const RECENT_BINDINGS: usize = 1024;
         let targets = targets.split(",").map(Scanner::to_name);
-        match self.record.bindings.iter_mut().rev().take(1024).find(|binding| binding.name == name) {
+        match self.record.bindings.iter_mut().rev().take(RECENT_BINDINGS).find(|binding| binding.name == name) {
             Some(binding) => binding.targets.extend(targets),
             None => self.record.bindings.push(Binding {
                 name,

@@ -186,13 +186,14 @@ impl Regions {
             return self.flaws;
         }
         self.loose.sort_by_key(|loose| loose.order);
+        const MOST_CANDIDATES: usize = 64;
         let mut open: Vec<Marker> = Vec::new();
         for loose in std::mem::take(&mut self.loose) {
             if !loose.is_end {
                 open.push(loose);
                 continue;
             }
-            let nearby = open.len().saturating_sub(64);
+            let nearby = open.len().saturating_sub(MOST_CANDIDATES);
             let same = open[nearby..].iter().rposition(|opener| opener.kind == loose.kind);
             let partner = same.or_else(|| open[nearby..].iter().rposition(|opener| !opener.is_excused));
             self.report(partner.map(|at| open.remove(nearby + at)), Some(loose));

@@ -1,6 +1,7 @@
 //! Finds the modules and external procedures of a file in its raw text.
 
-use super::kind::{Heading, Kind, Specification, UnitKind};
+use super::heading::Heading;
+use super::kind::{Kind, Specification, UnitKind};
 use super::scanner::Scanner;
 use crate::frontend::Survey;
 
@@ -41,7 +42,7 @@ impl Scan {
         let is_outside = self.units == 0 && !self.in_module;
         let starts = |word: &str| code.len() >= word.len() && code[..word.len()].eq_ignore_ascii_case(word.as_bytes());
         let matters = match first | 0x20 {
-            b'c' if indent == 0 && !starts("contains") && !starts("character") && !starts("complex") => false,
+            b'c' if indent == 0 && !["contains", "character", "complex", "call "].into_iter().any(starts) => false,
             _ if is_outside => true,
             b'e' => {
                 starts("end")

@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
+use smallvec::SmallVec;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser, Tree};
 
 use super::expr::Walker;
@@ -59,7 +60,7 @@ impl Piece {
                 if is_section { self.section(part, &|bound| self.expression(bound))? } else { self.expression(part)? };
             Ok(Argument { keyword, value })
         };
-        text.split(",").map(argument).collect()
+        exact(text.split(",").map(argument))
     }
 
     /// The two sides of `a = b` or `a => b`.
@@ -108,7 +109,7 @@ impl Piece {
         let operand = |text: Scanner| self.operand(text, depth).ok_or(Fault::Syntax);
         let value =
             |part: Scanner| if part.split_once(":").is_some() { self.section(part, &operand) } else { operand(part) };
-        list.split(",").map(|part| Some(Argument { keyword: None, value: value(part).ok()? })).collect()
+        exact(list.split(",").map(|part| Ok(Argument { keyword: None, value: value(part)? }))).ok()
     }
 
     fn parse(&self, text: Scanner) -> Parse<Expr> {
@@ -124,6 +125,11 @@ impl Piece {
             Walker::at_value(&tree, fragment, &self.text)?.expression()
         })
     }
+}
+
+/// Collects with no spare room, because short lists make up most of the IR.
+pub fn exact<T>(items: impl Iterator<Item = Parse<T>>) -> Parse<Vec<T>> {
+    Ok(items.collect::<Parse<SmallVec<[T; 4]>>>()?.drain(..).collect())
 }
 
 impl Fragment {

@@ -47,6 +47,8 @@ pub fn misspelled_sentinel(text: &[u8]) -> Option<LineKind> {
     }
     let touches = mark.last().is_some_and(|byte| !byte.is_ascii_whitespace());
     let spellings: &[&str] = match has_dollar {
+        // Editors comment lines out with a run of marks, such as `c$$$`.
+        true if mark[first..].trim_ascii() != b"$" => return None,
         true => &["acc", "ac", "accc", "aac", "cac", "oacc", "openacc", "pragma acc"],
         false if touches && mark[0] == b'!' => &["acc$", "acc"],
         false => return None,

@@ -23,6 +23,8 @@ struct Reader<'a> {
     text: &'a str,
     width: usize,
     cuts: Vec<Cut>,
+    /// The directive lines that the last column cuts inside a clause.
+    split_clauses: usize,
 }
 
 /// Reads to column `width`, unless the statements are whole only when read to their lines' ends.
@@ -43,7 +45,13 @@ pub fn read_at_likely_width(source: &Preprocessed, width: usize) -> (Code, Layou
 
 pub fn read(source: &Preprocessed, width: usize) -> (Code, Vec<Cut>) {
     let width = width.max(MARGIN);
-    let mut reader = Reader { joiner: Joiner::new(source, true), text: source.text.as_str(), width, cuts: Vec::new() };
+    let mut reader = Reader {
+        joiner: Joiner::new(source, true),
+        text: source.text.as_str(),
+        width,
+        cuts: Vec::new(),
+        split_clauses: 0,
+    };
     for line in reader.joiner.physical_lines() {
         reader.line(line);
     }
@@ -131,6 +139,13 @@ impl Reader<'_> {
         self.joiner.append(start..end);
         if end > last {
             self.joiner.note(LineKind::Overflow { width: self.width as u16 }, self.joiner.skip_blanks(last..end)..end);
+            // That would not compile, so when it happens again the build must read wider lines.
+            let tail = &self.joiner.bytes[last..end];
+            let is_split = tail.iter().find(|byte| b"()".contains(byte)) == Some(&b')');
+            self.split_clauses += usize::from(is_split);
+            if is_split && self.split_clauses > 1 {
+                self.cuts.push(Cut { line: self.joiner.open_index(), telling: true });
+            }
         }
     }
 

@@ -1,5 +1,4 @@
 mod lowering;
-mod show;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,38 +6,10 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::frontend::{Frontend, survey};
-use crate::ir::{Flaw, FlawKind, Unit};
-use crate::source::{FileId, Files, Language};
-
-struct Project {
-    files: Files,
-    ids: Vec<FileId>,
-    frontend: Frontend,
-}
-
-impl Project {
-    fn new(sources: &[(&str, &str)]) -> Self {
-        let (files, ids) = Files::in_memory(sources);
-        Self { frontend: Frontend::new(&files, &ids), files, ids }
-    }
-
-    fn unit(&self, index: usize) -> Arc<Unit> {
-        let language = Language::of(self.files.path(self.ids[index])).unwrap();
-        self.frontend.unit(&self.files, self.ids[index], language, &Default::default(), &Default::default())
-    }
-}
-
-fn unit_of(name: &str, text: &str) -> Arc<Unit> {
-    Project::new(&[(name, text)]).unit(0)
-}
-
-/// Lowers all of the unit.
-fn flaws(unit: &Unit) -> Vec<Flaw> {
-    let in_modules = unit.modules.iter().flat_map(|module| &module.body.flaws);
-    let in_procedures = unit.procedures.iter().flat_map(|procedure| &procedure.body.flaws);
-    unit.flaws.iter().chain(in_modules).chain(in_procedures).cloned().collect()
-}
+use crate::frontend::survey;
+use crate::frontend::testing::{Project, flaws, show, unit_of};
+use crate::ir::{Flaw, FlawKind};
+use crate::source::Language;
 
 #[test]
 fn a_near_miss_is_repaired() {

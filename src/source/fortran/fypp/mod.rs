@@ -12,7 +12,7 @@ mod value;
 use crate::source::{FileId, Limit, MappedText, Preprocessor};
 
 /// A Fortran name that stands for text that only the real build could produce.
-pub const UNKNOWN_TEXT: &str = "fypp$unknown";
+pub const UNKNOWN_TEXT: &str = "unknown_fypp_text";
 
 pub struct Expanded {
     pub text: MappedText,
@@ -23,7 +23,8 @@ pub struct Expanded {
 /// `None` if the file does not use fypp.
 pub fn expand(preprocessor: &Preprocessor, file: FileId) -> Option<Expanded> {
     let text = preprocessor.files.text(file).ok()?.as_str();
-    uses_fypp(text).then(|| render::Renderer::new(preprocessor).run(file))
+    let is_template = preprocessor.files.path(file).extension().is_some_and(|it| it == "fypp" || it == "fpp");
+    (is_template && text.contains("}$") || uses_fypp(text)).then(|| render::Renderer::new(preprocessor).run(file))
 }
 
 /// Whether a line starts with `#:`, `$:` or `@:`.

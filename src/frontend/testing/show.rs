@@ -15,8 +15,17 @@ pub fn ty(written: &Type) -> String {
         Type::Reference(inner) => format!("&{}", ty(inner)),
         Type::Array { element, dimensions } => match &dimensions[..] {
             [Dimension::Length(length)] => format!("[{}]{}", list(length.as_slice(), expr), ty(element)),
-            other => format!("{other:?}"),
+            other => format!("({}){}", list(other, dimension), ty(element)),
         },
+        other => format!("{other:?}"),
+    }
+}
+
+fn dimension(written: &Dimension) -> String {
+    match written {
+        Dimension::Explicit { lower, upper } => format!("{}:{}", list(lower.as_slice(), expr), expr(upper)),
+        Dimension::Deferred { lower } => format!("{}:", list(lower.as_slice(), expr)),
+        Dimension::AssumedSize { lower } => format!("{}:*", list(lower.as_slice(), expr)),
         other => format!("{other:?}"),
     }
 }
@@ -48,6 +57,7 @@ pub fn expr(expression: &Expr) -> String {
         ExprKind::Deref(inner) => format!("(*{})", expr(inner)),
         ExprKind::AddressOf(inner) => format!("&{}", expr(inner)),
         ExprKind::Negate(inner) => format!("-{}", expr(inner)),
+        ExprKind::Not(inner) => format!("!{}", expr(inner)),
         ExprKind::Index(array, index) => format!("{}[{}]", expr(array), expr(index)),
         ExprKind::Apply(callee, arguments) => format!("{}({})", expr(callee), list(arguments, argument)),
         ExprKind::Binary(op, left, right) => format!("{op:?}({} {})", expr(left), expr(right)),
@@ -65,6 +75,9 @@ pub fn expr(expression: &Expr) -> String {
         ExprKind::List(items) => format!("{{{}}}", list(items, argument)),
         ExprKind::Lambda(body) => {
             format!("|{}|{{{}}}", list(&body.parameters, |it| variable(it)), block(&body.statements))
+        }
+        ExprKind::Range { lower, upper, stride } => {
+            [lower, upper, stride].map(|bound| list(bound.as_slice(), |it| expr(it))).join(":")
         }
         ExprKind::Other(parts) => format!("?({})", list(parts, expr)),
         other => format!("{other:?}"),
@@ -89,6 +102,12 @@ fn statement(kind: &StmtKind) -> String {
         StmtKind::Return(value) => format!("return({})", list(value.as_slice(), expr)),
         StmtKind::Directive(directive) => format!("#{}", directive.kind.name()),
         StmtKind::Construct { directive, body, .. } => format!("#{} [{}]", directive.kind.name(), block(body)),
+        StmtKind::Allocate { target, bounds, source } => {
+            format!("allocate({} [{}] {})", expr(target), list(bounds, expr), list(source.as_slice(), expr))
+        }
+        StmtKind::Deallocate(target) => format!("deallocate({})", expr(target)),
+        StmtKind::Point { pointer, target } => format!("{}=>{}", expr(pointer), expr(target)),
+        StmtKind::Io { reads, writes } => format!("io({}|{})", list(reads, expr), list(writes, expr)),
         StmtKind::Foreign(body) => format!("foreign [{}]", block(body)),
         other => format!("{other:?}"),
     }
