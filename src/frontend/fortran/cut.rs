@@ -194,7 +194,7 @@ impl Cutter {
 
     fn start_unit(&mut self, kind: UnitKind, mut rest: Scanner) {
         let is_procedure = matches!(kind, UnitKind::Procedure | UnitKind::Separate);
-        while !self.open.is_empty() && !(is_procedure && self.expects_unit()) {
+        while !(self.open.is_empty() || is_procedure && self.expects_unit()) {
             self.close();
         }
         let ancestor = rest.group().and_then(|mut parents| parents.name());

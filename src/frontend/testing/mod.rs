@@ -36,3 +36,9 @@ pub fn flaws(unit: &Unit) -> Vec<Flaw> {
     let in_procedures = unit.procedures.iter().flat_map(|procedure| &procedure.body.flaws);
     unit.flaws.iter().chain(in_modules).chain(in_procedures).cloned().collect()
 }
+
+/// The text before and after each byte.
+pub fn halves(text: &str) -> impl Iterator<Item = String> {
+    let halves = (0..text.len()).flat_map(|cut| <[&[u8]; 2]>::from(text.as_bytes().split_at(cut)));
+    halves.map(|half| String::from_utf8_lossy(half).into_owned())
+}

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::frontend::survey;
-use crate::frontend::testing::{Project, flaws, show, unit_of};
+use crate::frontend::testing::{Project, flaws, halves, show, unit_of};
 use crate::ir::{Flaw, FlawKind};
 use crate::source::Language;
 
@@ -158,11 +158,7 @@ fn spans_lie_in_the_text(text: &str) {
 
 #[test]
 fn text_cut_at_any_byte_gives_a_result() {
-    for cut in 0..SAMPLE.len() {
-        let (before, after) = SAMPLE.as_bytes().split_at(cut);
-        spans_lie_in_the_text(&String::from_utf8_lossy(before));
-        spans_lie_in_the_text(&String::from_utf8_lossy(after));
-    }
+    halves(SAMPLE).for_each(|half| spans_lie_in_the_text(&half));
 }
 
 proptest! {

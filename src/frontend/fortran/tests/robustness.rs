@@ -3,7 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{lowered, subroutine};
 use crate::frontend::survey;
-use crate::frontend::testing::{Project, flaws};
+use crate::frontend::testing::{Project, flaws, halves};
 use crate::ir::FlawKind;
 use crate::source::Language;
 
@@ -44,11 +44,7 @@ fn spans_lie_in_the_text(text: &str) {
 
 #[test]
 fn text_cut_at_any_byte_gives_a_result() {
-    for cut in 0..SAMPLE.len() {
-        let (before, after) = SAMPLE.as_bytes().split_at(cut);
-        spans_lie_in_the_text(&String::from_utf8_lossy(before));
-        spans_lie_in_the_text(&String::from_utf8_lossy(after));
-    }
+    halves(SAMPLE).for_each(|half| spans_lie_in_the_text(&half));
 }
 
 #[test]
