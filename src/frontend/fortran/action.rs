@@ -86,14 +86,12 @@ impl Lowering<'_> {
             return Err(Fault::Syntax);
         }
         let (mut arguments, mut returns) = (Vec::new(), Vec::new());
-        if list.split(",").any(|argument| matches!(argument.peek(), b'*' | b'&' | b'%')) {
+        if list.split(",").any(|argument| matches!(argument.peek(), b'*' | b'&')) {
             for mut argument in list.split(",") {
                 if argument.eat("*") || argument.eat("&") {
                     returns.extend(argument.label());
                     arguments.push(Argument { keyword: None, value: unknown_value(self.span) });
                 } else {
-                    // `%val(x)` and `%ref(x)` read as calls without their `%`.
-                    argument.eat("%");
                     arguments.extend(self.piece.list(argument)?);
                 }
             }

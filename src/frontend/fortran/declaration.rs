@@ -11,6 +11,8 @@ use crate::source::Span;
 
 /// A longer initial value is a table, which no answer depends on.
 const LONGEST_VALUE: usize = 400;
+/// The most that any compiler allows.
+const MAX_RANK: usize = 31;
 /// The most text that is copied to each entity of a declaration, or to each arm of a `select`.
 const LONGEST_BOUNDS: usize = 4096;
 
@@ -177,6 +179,9 @@ impl Piece {
                 _ => Dimension::Explicit { lower, upper: self.expression(upper)? },
             })
         };
+        if bounds.split(",").nth(MAX_RANK).is_some() {
+            return Err(Fault::Syntax);
+        }
         exact(bounds.split(",").map(dimension))
     }
 
@@ -221,6 +226,28 @@ fn is_device(text: &mut Scanner) -> bool {
 
 /// Adds what another statement says of the same name.
 pub fn merge(known: &mut Variable, more: &Variable) {
+    if !matches!(*more.ty, Type::Unknown) {
+        merge_type(known, more);
+    }
+    let (a, b) = (known.attributes, more.attributes);
+    known.attributes = Attributes {
+        constant: a.constant | b.constant,
+        saved: a.saved | b.saved,
+        external: a.external | b.external,
+        allocatable: a.allocatable | b.allocatable,
+        pointer: a.pointer | b.pointer,
+        optional: a.optional | b.optional,
+        value: a.value | b.value,
+        polymorphic: a.polymorphic | b.polymorphic,
+        intent: a.intent.or(b.intent),
+        device: a.device | b.device,
+        overlaid: a.overlaid | b.overlaid,
+    };
+    known.initializer = more.initializer.clone().or(known.initializer.take());
+    known.common = known.common.or(more.common);
+}
+
+fn merge_type(known: &mut Variable, more: &Variable) {
     let element = |ty: &Arc<Type>| match &**ty {
         Type::Array { element, .. } => Arc::clone(element),
         _ => Arc::clone(ty),
@@ -238,20 +265,4 @@ pub fn merge(known: &mut Variable, more: &Variable) {
         }
         _ => element,
     };
-    let (a, b) = (known.attributes, more.attributes);
-    known.attributes = Attributes {
-        constant: a.constant | b.constant,
-        saved: a.saved | b.saved,
-        external: a.external | b.external,
-        allocatable: a.allocatable | b.allocatable,
-        pointer: a.pointer | b.pointer,
-        optional: a.optional | b.optional,
-        value: a.value | b.value,
-        polymorphic: a.polymorphic | b.polymorphic,
-        intent: a.intent.or(b.intent),
-        device: a.device | b.device,
-        overlaid: a.overlaid | b.overlaid,
-    };
-    known.initializer = more.initializer.clone().or(known.initializer.take());
-    known.common = known.common.or(more.common);
 }

@@ -7,6 +7,9 @@ use super::scanner::Scanner;
 use super::tree::{Fault, Parse};
 use crate::ir::{Expr, ExprKind, Loop, NumberClass, Stmt, StmtKind, Type};
 
+/// A larger namelist group is listed by its name.
+const MOST_MEMBERS: usize = 1024;
+
 /// What the brackets after `read`, `write` and the like say.
 #[derive(Default)]
 struct Control {
@@ -66,12 +69,12 @@ impl Lowering<'_> {
         let value = self.piece.expression(text)?;
         let name = text.only_name();
         let groups = self.declarations.scope.namelists.iter().filter(|(group, _)| Some(*group) == name);
-        let before = control.items.len();
-        control
-            .items
-            .extend(groups.flat_map(|(_, members)| members).map(|&name| Expr::new(ExprKind::Name(name), value.span)));
+        let members: Vec<_> = groups.flat_map(|(_, members)| members).take(MOST_MEMBERS + 1).collect();
         match keyword {
-            _ if control.items.len() > before => {}
+            _ if members.len() > MOST_MEMBERS => control.items.push(value),
+            _ if !members.is_empty() => {
+                control.items.extend(members.into_iter().map(|&name| Expr::new(ExprKind::Name(name), value.span)))
+            }
             // A group from a module or a host stands for its variables.
             "nml" => control.items.push(value),
             "iostat" | "iomsg" | "size" | "newunit" => control.writes.push(value),

@@ -141,6 +141,7 @@ impl Regions {
                     let ends =
                         body.iter().position(|statement| marker.kind.is_compute() && is_host_directive(statement));
                     after = body.split_off(ends.unwrap_or(body.len()));
+                    body.shrink_to_fit();
                 }
                 body.last().map_or(marker.span, |last| last.span).after()
             }

@@ -68,6 +68,12 @@ impl Scan {
     fn statement(&mut self, whole: Scanner) {
         let mut rest = whole;
         let kind = rest.kind();
+        if kind.only_declares() && !self.in_module && self.units == 0 && self.interfaces == 0 {
+            self.heading(kind, whole);
+            if !self.unnamed {
+                return;
+            }
+        }
         match kind {
             Kind::Specification(Specification::Interface) => self.interfaces += 1,
             Kind::Specification(Specification::EndInterface) => self.interfaces = self.interfaces.saturating_sub(1),

@@ -53,6 +53,9 @@ impl Piece {
 
     /// Expressions, sections and keyword arguments, with commas between them.
     pub fn list(&self, text: Scanner) -> Parse<Vec<Argument>> {
+        if text.rest().len() > MAX_STATEMENT_BYTES {
+            return Err(Fault::TooLong);
+        }
         let argument = |mut part: Scanner| {
             let keyword = part.argument_keyword();
             let is_section = part.split_once(":").is_some();
@@ -142,7 +145,12 @@ impl Fragment {
         for (at, pair) in (range.start as u32..).zip(text.rest().iter().zip(text.rest().iter().skip(1).chain(b" "))) {
             let (&byte, &next) = pair;
             let separates = !text.fixed && is_name_byte(last) && is_name_byte(next);
-            if !byte.is_ascii_whitespace() || separates {
+            // `%val(x)` and `%loc(x)` read as calls without their `%`.
+            let marks_builtin = byte == b'%' && !is_name_byte(last) && !matches!(last, b')' | b']');
+            if (byte, next) == (b':', b':') {
+                self.simplify_constructor_type();
+            }
+            if !byte.is_ascii_whitespace() && !marks_builtin || separates {
                 last = byte.to_ascii_lowercase();
                 self.text.push(last.into());
                 self.origins.push(at);
@@ -150,6 +158,17 @@ impl Fragment {
         }
 
         self.pad("\nend", range.end.saturating_sub(1));
+    }
+
+    /// The grammar knows `[real ::` but not `[point ::`, and the type does not matter to us.
+    fn simplify_constructor_type(&mut self) {
+        let before = self.text.trim_end_matches(|letter| is_name_byte(letter as u8));
+        if before.len() < self.text.len() && (before.ends_with('[') || before.ends_with("(/")) {
+            let length = before.len();
+            let origin = self.origins[length] as usize;
+            self.text.truncate(length);
+            self.pad("real", origin);
+        }
     }
 
     fn pad(&mut self, text: &str, origin: usize) {

@@ -11,6 +11,7 @@ fn expressions_and_simple_statements() {
         ("call grid%step(a(1:n+1), dt=dt)\ncall f", "grid.step(a(1:Add(n 1):) dt=dt) f()"),
         ("allocate(real :: a(0:n), g%b(m), source=z, stat=e)", "allocate(a [0:n:] z) allocate(g.b [m] z) io(|e)"),
         ("if (x) deallocate(a, b)", "if x [deallocate(a) deallocate(b)|]"),
+        ("call f(%val(p), [point :: a])", "f(val(p) {a})"),
         ("x = 1\nTIMER(a)", "x=1 ?(a)"),
     ]);
 }
