@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::Change;
 use crate::source::FileId;
-use crate::source::layout::{Code, Layout, SENTINEL_LENGTH};
+use crate::source::fortran::SENTINEL_LENGTH;
+use crate::source::layout::{Code, Layout};
 
 /// How far from an edit to look for the spelling of a name.
 const SPELLING_REACH: usize = 8_000;

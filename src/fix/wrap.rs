@@ -2,7 +2,8 @@
 
 use super::Change;
 use super::document::Document;
-use crate::source::layout::{Layout, SENTINEL_LENGTH};
+use crate::source::fortran::SENTINEL_LENGTH;
+use crate::source::layout::Layout;
 
 impl Document<'_> {
     /// The sorted, disjoint `changes`, with continuation lines where they make a line too long.

@@ -165,14 +165,8 @@ impl<'a> Scan<'a> {
         (language != Language::Fortran && !self.includes.is_empty()) || super::survey(self.text, language).has_main
     }
 
-    /// A header that nothing includes shows its language only in its text.
     fn language(&self) -> Language {
-        let has = |words: &[&str]| words.iter().any(|word| self.text.contains(word));
-        self.language.unwrap_or(match () {
-            () if has(&["$acc", "$ACC"]) || !has(&[";", "pragma"]) => Language::Fortran,
-            () if has(&["::", "class ", "template", "namespace "]) => Language::Cpp,
-            () => Language::C,
-        })
+        self.language.unwrap_or_else(|| Language::guess(self.text))
     }
 }
 

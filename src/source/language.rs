@@ -25,4 +25,14 @@ impl Language {
             _ => None,
         }
     }
+
+    /// A header that nothing includes shows its language only in its text.
+    pub fn guess(text: &str) -> Language {
+        let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        match () {
+            () if has(&["$acc", "$ACC"]) || !has(&[";", "pragma"]) => Language::Fortran,
+            () if has(&["::", "class ", "template", "namespace "]) => Language::Cpp,
+            () => Language::C,
+        }
+    }
 }

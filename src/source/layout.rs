@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::{BuildOptions, Language, SourceForm};
+use super::fortran::{SENTINEL_LENGTH, STANDARD_WIDTH, form};
+use super::{BuildOptions, Language, SourceForm, is_word_byte, without_comments};
 
-const FIXED_COLUMNS: usize = 72;
 const FREE_COLUMNS: usize = 132;
-pub const SENTINEL_LENGTH: usize = "!$acc".len();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -18,15 +17,12 @@ pub enum Layout {
 
 impl Layout {
     pub fn of(path: &Path, text: &str, options: &BuildOptions) -> Self {
-        let language = Language::of(path);
-        if !language.map_or_else(|| looks_like_fortran(text), |language| language == Language::Fortran) {
+        if Language::of(path).unwrap_or_else(|| Language::guess(text)) != Language::Fortran {
             return Layout::C;
         }
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let by_extension = ["f90", "f95", "f03", "f08", "cuf", "fypp"].iter().any(|free| extension == *free);
-        match options.source_form.map_or_else(|| by_extension || looks_free(text), |form| form == SourceForm::Free) {
-            true => Layout::Free,
-            false => Layout::Fixed { columns: options.line_length.unwrap_or(FIXED_COLUMNS) },
+        match options.source_form.unwrap_or_else(|| form::detect(path, text)) {
+            SourceForm::Free => Layout::Free,
+            SourceForm::Fixed => Layout::Fixed { columns: options.line_length.unwrap_or(STANDARD_WIDTH) },
         }
     }
 
@@ -86,25 +82,6 @@ impl Layout {
     }
 }
 
-fn looks_like_fortran(text: &str) -> bool {
-    let ends_like_c =
-        |line: &str| line.trim_end().ends_with([';', '{', '}']) || line.trim_start().starts_with("#pragma");
-    let is_comment = |line: &str| {
-        line.trim_start().starts_with('!') || line.starts_with(['c', 'C']) && line[1..].starts_with([' ', '$'])
-    };
-    let comments = text.lines().filter(|line| is_comment(line)).count();
-    comments > text.lines().filter(|line| !is_comment(line) && ends_like_c(line)).count()
-}
-
-/// Whether some statement starts in the label field, or asks for a continuation with `&`.
-fn looks_free(text: &str) -> bool {
-    text.lines().filter(|line| !line.starts_with(['c', 'C', '*', 'd', 'D', '#', '\t'])).any(|line| {
-        let (code, continued) = Layout::Free.code(line);
-        let in_label_field = code.start < 5 && line[code.clone()].starts_with(|c: char| c.is_ascii_alphabetic());
-        in_label_field && !line[..code.start].contains('\t') || continued && line.trim_end().len() < FIXED_COLUMNS
-    })
-}
-
 /// A file's text with blanks for its comments, continuation marks and continued line ends.
 ///
 /// Offsets are those of the file, and each of its lines is a whole directive or Fortran statement.
@@ -115,7 +92,7 @@ pub struct Code {
 
 impl Code {
     pub fn new(layout: Layout, text: &str) -> Self {
-        Self { layout, bytes: if layout == Layout::C { blank_c(text.as_bytes()) } else { blank_fortran(layout, text) } }
+        Self { layout, bytes: if layout == Layout::C { blank_c(text) } else { blank_fortran(layout, text) } }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -143,7 +120,7 @@ impl Code {
 
     /// The identifiers and numbers in `range`, in lower case.
     pub fn words(&self, range: Range<usize>) -> impl Iterator<Item = String> {
-        let words = self.bytes[range].split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+        let words = self.bytes[range].split(|&byte| !is_word_byte(byte) || byte == b'$');
         words.filter(|word| !word.is_empty()).map(|word| String::from_utf8_lossy(word).to_ascii_lowercase())
     }
 
@@ -153,36 +130,12 @@ impl Code {
     }
 }
 
-fn blank_c(text: &[u8]) -> Vec<u8> {
-    let mut code = text.to_vec();
-    let splice = |at: usize| {
-        let blanks = text[at + 1..].iter().take_while(|byte| b" \t\r".contains(byte)).count();
-        (text.get(at + 1 + blanks) == Some(&b'\n')).then_some(at + blanks + 2)
-    };
-    let (mut at, mut quote, mut in_comment) = (0, None, false);
-    while let Some(&byte) = text.get(at) {
-        let (mut end, mut blank) = (at + 1, in_comment && byte != b'\n');
-        match (byte, text.get(at + 1)) {
-            (b'\\', _) if let Some(next) = splice(at) => (end, blank) = (next, true),
-            (b'\n', _) => (quote, in_comment) = (None, false),
-            _ if in_comment => {}
-            (b'\\', Some(_)) => end += 1,
-            _ if quote.is_some() => quote = quote.filter(|&open| open != byte),
-            (b'\'', _) if at > 0 && text[at - 1].is_ascii_digit() => {}
-            (b'"' | b'\'', _) => quote = Some(byte),
-            (b'/', Some(b'/')) => (in_comment, blank) = (true, true),
-            (b'/', Some(b'*')) => {
-                let length = memchr::memmem::find(&text[at + 2..], b"*/");
-                (end, blank) = (length.map_or(text.len(), |length| at + length + 4), true);
-            }
-            _ => {}
-        }
-        if blank {
-            code[at..end].fill(b' ');
-        }
-        at = end;
+fn blank_c(text: &str) -> Vec<u8> {
+    let (mut blanked, stripped) = (vec![b' '; text.len()], without_comments(text));
+    for (at, &byte) in stripped.as_bytes().iter().enumerate().filter(|(_, byte)| !b" \t\r".contains(byte)) {
+        blanked[stripped.span(at..at + 1).start as usize] = byte;
     }
-    code
+    blanked
 }
 
 fn blank_fortran(layout: Layout, text: &str) -> Vec<u8> {

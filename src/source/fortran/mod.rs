@@ -2,13 +2,14 @@
 
 mod comment;
 mod fixed;
-mod form;
+pub(super) mod form;
 mod free;
 mod fypp;
 mod joiner;
 
 use super::{FileId, Language, Limit, MappedText, Preprocessed, Preprocessor, SourceForm};
 
+pub use fixed::STANDARD_WIDTH;
 pub use fypp::UNKNOWN_TEXT;
 pub use joiner::label;
 
