@@ -88,6 +88,35 @@ pub enum Size {
     Unknown,
 }
 
+impl Moves {
+    /// What two runs, or two ways to get here, have in common.
+    pub fn either(self, other: Moves) -> Moves {
+        if self == other { self } else { Moves::Maybe }
+    }
+}
+
+impl Site {
+    /// Adds an entry, or weakens the one there to what both runs have in common.
+    pub fn merge(&mut self, entry: Entry) {
+        let is_same = |it: &&mut Entry| {
+            (it.span, it.symbol, it.clause, it.storage == Storage::Rows)
+                == (entry.span, entry.symbol, entry.clause, entry.storage == Storage::Rows)
+        };
+        let Some(known) = self.entries.iter_mut().find(is_same) else { return self.entries.push(entry) };
+        if (known.to_device, known.to_host) != (entry.to_device, entry.to_host) {
+            known.reason = "copied on some runs only";
+        }
+        (known.to_device, known.to_host) =
+            (known.to_device.either(entry.to_device), known.to_host.either(entry.to_host));
+        if known.bytes != entry.bytes {
+            known.bytes = Size::Unknown;
+        }
+        if known.current != entry.current {
+            known.current = Current::Unknown;
+        }
+    }
+}
+
 impl fmt::Display for Size {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {

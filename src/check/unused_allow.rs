@@ -8,6 +8,7 @@ pub static RULE: Rule = Rule {
     group: "comments",
     severity: Severity::Warning,
     summary: "An `acclint: allow` comment that allows nothing",
+    check: None,
     page: r"## What it does
 Finds an `acclint: allow(rule)` comment whose statement or directive has no finding of that rule, and one that is
 misspelled or names no known rule.

@@ -157,3 +157,30 @@ impl Directive {
         self.clauses.iter().flat_map(|clause| clause.operands.iter().map(move |operand| (clause, operand)))
     }
 }
+
+impl ClauseKind {
+    /// Today's spelling of a clause that names data.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Copy => "copy",
+            Self::CopyIn => "copyin",
+            Self::CopyOut => "copyout",
+            Self::Create => "create",
+            Self::NoCreate => "no_create",
+            Self::Present => "present",
+            Self::Delete => "delete",
+            Self::DevicePtr => "deviceptr",
+            Self::Attach => "attach",
+            Self::Detach => "detach",
+            Self::UseDevice => "use_device",
+            Self::DeviceResident => "device_resident",
+            Self::Link => "link",
+            Self::UpdateSelf => "self",
+            Self::UpdateDevice => "device",
+            Self::Private => "private",
+            Self::FirstPrivate => "firstprivate",
+            Self::Reduction => "reduction",
+            _ => "clause",
+        }
+    }
+}

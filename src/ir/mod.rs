@@ -7,12 +7,14 @@ mod expr;
 mod scope;
 mod stmt;
 mod unit;
+mod walk;
 
 pub use directive::*;
 pub use expr::*;
 pub use scope::*;
 pub use stmt::*;
 pub use unit::*;
+pub use walk::*;
 
 /// An interned identifier. Fortran's are in lower case.
 pub type Name = ustr::Ustr;

@@ -1,9 +1,19 @@
 //! One file for each rule: its manual page, its check and its fix.
 
+mod context;
+mod deep_copy;
 mod diagnostic;
+mod form;
+mod implicit_data;
+mod lifetime;
+mod sections;
+mod values;
+mod waste;
 
-pub use diagnostic::{Diagnostic, Edit, Fix, Severity};
+use rustc_hash::FxHashMap;
 
+pub use self::context::Context;
+pub use self::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use crate::analysis::Analysis;
 use crate::project::Project;
 
@@ -11,18 +21,66 @@ use crate::project::Project;
 pub struct Rule {
     pub name: &'static str,
     pub group: &'static str,
-    /// The highest severity that it reports by default.
+    /// The highest severity that it reports.
     pub severity: Severity,
     /// One line for the list of rules.
     pub summary: &'static str,
     /// Its manual page, in Markdown with `##` headings.
     pub page: &'static str,
+    /// None for a rule that another layer applies.
+    pub check: Option<fn(&Context) -> Vec<Diagnostic>>,
 }
 
 /// Every rule, by group.
-pub static RULES: &[&Rule] = &[];
+pub static RULES: &[&Rule] = &[
+    &form::malformed_directive::RULE,
+    &form::ignored_directive::RULE,
+    &form::undeclared_name::RULE,
+    &form::conflicting_clauses::RULE,
+    &sections::element_not_section::RULE,
+    &sections::missing_section::RULE,
+    &sections::section_out_of_bounds::RULE,
+    &sections::section_too_small::RULE,
+    &sections::section_rank::RULE,
+    &sections::non_contiguous_section::RULE,
+    &implicit_data::implicit_aggregate_copy::RULE,
+    &implicit_data::unmapped_pointer::RULE,
+    &implicit_data::global_without_declare::RULE,
+    &implicit_data::lost_scalar_write::RULE,
+    &implicit_data::uninitialized_private::RULE,
+    &implicit_data::missing_private::RULE,
+    &deep_copy::shallow_copy::RULE,
+    &deep_copy::attach_order::RULE,
+    &deep_copy::clobbered_device_pointer::RULE,
+    &lifetime::not_present::RULE,
+    &lifetime::partially_present::RULE,
+    &lifetime::mapped_before_allocation::RULE,
+    &lifetime::freed_while_mapped::RULE,
+    &lifetime::mapping_leak::RULE,
+    &lifetime::device_use_after_free::RULE,
+    &lifetime::wrong_address_space::RULE,
+    &values::stale_host_read::RULE,
+    &values::stale_device_read::RULE,
+    &values::uninitialized_device_read::RULE,
+    &values::host_values_overwritten::RULE,
+    &values::missing_wait::RULE,
+    &waste::transfer_in_loop::RULE,
+    &waste::redundant_transfer::RULE,
+    &waste::oversized_section::RULE,
+    &waste::unused_mapping::RULE,
+    &waste::implicit_copy::RULE,
+];
 
 /// Every rule's findings, notes included, in no particular order.
-pub fn check(_project: &Project, _analysis: &Analysis) -> Vec<Diagnostic> {
-    Vec::new()
+pub fn check(project: &Project, analysis: &Analysis) -> Vec<Diagnostic> {
+    let context = Context { project, analysis };
+    // Several runs may meet one mistake. The first of the most severe findings stands for it.
+    let mut distinct = FxHashMap::<_, Diagnostic>::default();
+    for found in RULES.iter().filter_map(|rule| rule.check).flat_map(|check| check(&context)) {
+        let key = (found.rule.name, found.span, found.symbol);
+        if distinct.get(&key).is_none_or(|known| known.severity < found.severity) {
+            distinct.insert(key, found);
+        }
+    }
+    distinct.into_values().collect()
 }

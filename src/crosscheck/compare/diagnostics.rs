@@ -9,7 +9,7 @@ use crate::rules::{Diagnostic, Rule, Severity};
 use crate::source::Span;
 
 const fn rule(name: &'static str) -> Rule {
-    Rule { name, group: "runtime", severity: Severity::Error, summary: "", page: "" }
+    Rule { name, group: "runtime", severity: Severity::Error, summary: "", page: "", check: None }
 }
 
 static MISSING: Rule = rule("missing-transfer");

@@ -1,0 +1,110 @@
+//! Combines the runs. Where a program's run saw every call of a procedure, it overrules the run that
+//! began in that procedure with its callers unknown.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hazard::{Hazard, HazardKind};
+use super::machine::Start;
+use super::outcome::{Outcome, Sighting};
+use super::prediction::{Moves, Prediction, Site, Size};
+use super::roots::Root;
+use crate::source::{Files, Span};
+
+pub struct Runs<'a, 'p> {
+    runs: Vec<(&'a Root<'p>, &'a Outcome)>,
+    /// The procedures that programs followed into at every call.
+    covered: FxHashSet<Span>,
+    /// The directives that programs reached.
+    reached: FxHashSet<Span>,
+}
+
+impl<'a, 'p> Runs<'a, 'p> {
+    pub fn new(runs: Vec<(&'a Root<'p>, &'a Outcome)>) -> Self {
+        let programs = || runs.iter().filter(|(root, _)| root.start == Start::Program).map(|(_, outcome)| outcome);
+        let skipped: FxHashSet<_> = programs().flat_map(|it| &it.skipped).collect();
+        let entered = programs().filter(|it| !it.exhausted).flat_map(|it| &it.entered);
+        let covered = entered.filter(|span| !skipped.contains(span)).copied().collect();
+        let reached = programs().flat_map(|it| it.sites.keys().map(|key| key.0)).collect();
+        Self { runs, covered, reached }
+    }
+
+    fn is_overruled(&self, root: &Root) -> bool {
+        root.start == Start::Procedure && self.covered.contains(&root.routine.procedure.span)
+    }
+
+    pub fn hazards(&self) -> Vec<Hazard> {
+        let mut hazards = Vec::new();
+        let mut redundant = FxHashMap::<_, Option<&Hazard>>::default();
+        // A procedure's own run goes first, as it speaks of names where a program's speaks of numbers.
+        for start in [Start::Procedure, Start::Program] {
+            for (root, outcome) in self.runs.iter().filter(|(root, _)| root.start == start) {
+                let stands = |it: &&Sighting| !self.is_overruled(root) || holds_for_any_caller(it);
+                let sightings = outcome.sightings.iter().filter(stands);
+                hazards.extend(
+                    sightings.map(|it| Hazard { configuration: root.configuration.clone(), ..it.hazard.clone() }),
+                );
+                for (key, verdict) in outcome.redundant.iter().filter(|_| !self.is_overruled(root)) {
+                    let known = redundant.entry(key).or_insert(verdict.as_ref());
+                    known.take_if(|_| verdict.is_none());
+                }
+            }
+        }
+        hazards.sort_by_key(|hazard| hazard.configuration.is_some());
+        hazards.extend(redundant.into_values().flatten().cloned());
+        hazards
+    }
+
+    pub fn prediction(&self, files: &Files) -> Prediction {
+        let (mut in_context, mut alone) = (FxHashMap::<_, Site>::default(), FxHashMap::<_, Site>::default());
+        let is_complete = self.runs.iter().all(|(_, outcome)| !outcome.lost_sight);
+        for (root, outcome) in &self.runs {
+            let own = root.routine.procedure;
+            for (key, site) in &outcome.sites {
+                let is_alone = root.start == Start::Procedure;
+                if is_alone && site.procedure != own.name {
+                    continue;
+                }
+                let sites = if is_alone { &mut alone } else { &mut in_context };
+                match sites.get_mut(key) {
+                    Some(known) => site.entries.iter().for_each(|entry| known.merge(entry.clone())),
+                    None => drop(sites.insert(*key, site.clone())),
+                }
+                if is_alone && !(self.is_overruled(root) && is_complete && self.reached.contains(&key.0)) {
+                    in_context.remove(key);
+                }
+            }
+        }
+        for (key, general) in alone {
+            let site = in_context.entry(key).or_insert_with(|| general.clone());
+            for entry in site.entries.iter_mut().filter(|entry| !matches!(entry.bytes, Size::Exact(_))) {
+                let same = general
+                    .entries
+                    .iter()
+                    .find(|it| (it.span, it.symbol, it.storage) == (entry.span, entry.symbol, entry.storage));
+                entry.bytes = same.map_or(Size::Unknown, |it| it.bytes.clone());
+            }
+        }
+        let mut sites: Vec<_> = in_context.into_values().collect();
+        for site in &mut sites {
+            site.entries.sort_by_key(|entry| (entry.implicit, entry.span.start));
+            site.entries.retain(|entry| entry.clause != "private" || entry.to_device != Moves::Never);
+        }
+        sites.sort_by_key(|site| (files.path(site.span.file), site.span.start, site.kind.name()));
+        Prediction { sites }
+    }
+}
+
+fn holds_for_any_caller(sighting: &Sighting) -> bool {
+    use HazardKind::*;
+    match sighting.hazard.kind {
+        Undeclared { .. }
+        | Unlisted { .. }
+        | Element { .. }
+        | Rank { .. }
+        | NonContiguous { .. }
+        | GlobalWithoutDeclare { .. } => true,
+        OutOfBounds { .. } | UninitializedPrivate { .. } | MissingPrivate { .. } | Leak { .. } | Unused { .. } => true,
+        Freed { .. } | ImplicitCopy { .. } | UnmappedPointer { .. } | MissingSection { .. } | TooSmall { .. } => false,
+        _ => sighting.unconditional,
+    }
+}

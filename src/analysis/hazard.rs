@@ -1,0 +1,250 @@
+//! What the analysis saw go wrong, with its evidence. The rules turn these into findings.
+
+use std::sync::Arc;
+
+use super::prediction::Size;
+use crate::ir::{ClauseKind, DirectiveKind, Name};
+use crate::source::{Configuration, Span};
+
+/// The calls that led to a point, innermost first.
+#[derive(Debug)]
+pub struct Trail {
+    pub call: Span,
+    pub callee: Name,
+    pub outer: Option<Arc<Trail>>,
+}
+
+/// Something that the program does to a variable.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub span: Span,
+    pub statement: Span,
+    /// The outermost statement around it, in its procedure, that runs no directive; or its kernel.
+    pub anchor: Span,
+    pub trail: Option<Arc<Trail>>,
+}
+
+/// One variable in one clause, or the equal of that: an implicit attribute or an API call.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub event: Event,
+    pub directive: Span,
+    pub directive_kind: DirectiveKind,
+    pub clause: Span,
+    pub clause_name: Span,
+    pub kind: ClauseKind,
+    pub form: Form,
+    pub symbol: Name,
+    /// The operand as written.
+    pub text: Name,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Clause,
+    /// A clause that names one element of an array.
+    Element,
+    Implicit,
+    Call,
+}
+
+#[derive(Clone, Debug)]
+pub struct Hazard {
+    pub kind: HazardKind,
+    pub symbol: Name,
+    /// Where it strikes.
+    pub at: Event,
+    /// It happens whenever `at` runs, not only after some earlier branch.
+    pub certain: bool,
+    /// The earlier branch, if it is not certain.
+    pub branch: Option<Span>,
+    /// The call that leads to `at`, in the procedure that also led to the cause. `symbol` is named there.
+    pub call: Option<Event>,
+    /// The compute construct that is running.
+    pub kernel: Option<Span>,
+    /// Where the storage was declared or allocated.
+    pub storage: Option<Span>,
+    /// An operand that names the data concerned, in the same terms as `symbol`.
+    pub section: Option<String>,
+    /// The macros that it needs, if the primary configuration does not show it.
+    pub configuration: Option<Configuration>,
+}
+
+#[derive(Clone, Debug)]
+pub enum HazardKind {
+    Undeclared {
+        similar: Option<Name>,
+    },
+    /// `default(none)`, and no clause names the variable.
+    Unlisted {
+        directive: Span,
+    },
+    Element {
+        origin: Arc<Origin>,
+        past_end: bool,
+    },
+    MissingSection {
+        origin: Arc<Origin>,
+        assumed_size: bool,
+    },
+    OutOfBounds {
+        origin: Arc<Origin>,
+        slip: Slip,
+        bounds: String,
+    },
+    TooSmall {
+        origin: Arc<Origin>,
+    },
+    Rank {
+        written: usize,
+        declared: usize,
+    },
+    NonContiguous {
+        strided: bool,
+    },
+    ImplicitCopy {
+        origin: Arc<Origin>,
+        bytes: Size,
+        is_record: bool,
+        pointers: Vec<Name>,
+        whereabouts: Whereabouts,
+        is_global: bool,
+    },
+    UnmappedPointer {
+        directive: Span,
+        whereabouts: Whereabouts,
+        inferable: bool,
+    },
+    GlobalWithoutDeclare {
+        launch: Span,
+    },
+    LostWrite {
+        write: Event,
+        directive: Span,
+    },
+    UninitializedPrivate {
+        origin: Arc<Origin>,
+    },
+    MissingPrivate {
+        directive: Span,
+        read: Span,
+    },
+    ShallowCopy {
+        parent: Option<Arc<Origin>>,
+    },
+    AttachOrder {
+        parent: Arc<Origin>,
+        member: Arc<Origin>,
+    },
+    Clobbered {
+        update: Arc<Origin>,
+    },
+    NotPresent {
+        origin: Arc<Origin>,
+        released: Option<Arc<Origin>>,
+    },
+    PartiallyPresent {
+        origin: Arc<Origin>,
+        mapped: Arc<Origin>,
+    },
+    MappedBeforeAllocation {
+        origin: Arc<Origin>,
+    },
+    Freed {
+        mapped: Arc<Origin>,
+        how: Release,
+    },
+    Leak {
+        mapped: Arc<Origin>,
+        exit: Arc<Origin>,
+    },
+    /// `at` frees a buffer that `other` still uses, or uses one that `other` freed.
+    DeviceUseAfterFree {
+        other: Event,
+        in_flight: bool,
+    },
+    WrongAddressSpace {
+        wants_device: bool,
+    },
+    StaleHost {
+        write: Event,
+        missed: Option<Missed>,
+    },
+    StaleDevice {
+        write: Event,
+        missed: Option<Missed>,
+        launch: Span,
+    },
+    /// `at` reads what `allocation` left undefined, on the host if `download` brought it there.
+    Uninitialized {
+        allocation: Arc<Origin>,
+        download: Option<Arc<Origin>>,
+    },
+    /// `transfer` replaced the newer values from `write` with older ones, and `at` reads those.
+    Overwritten {
+        write: Event,
+        transfer: Arc<Origin>,
+        on_host: bool,
+    },
+    MissingWait {
+        work: Event,
+        queue: Option<String>,
+        action: &'static str,
+    },
+    TransferInLoop {
+        origin: Arc<Origin>,
+        around: Span,
+        bytes: Size,
+    },
+    Redundant {
+        origin: Arc<Origin>,
+        earlier: Arc<Origin>,
+        bytes: Size,
+        to_device: bool,
+    },
+    Oversized {
+        origin: Arc<Origin>,
+    },
+    Unused {
+        origin: Arc<Origin>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Whereabouts {
+    Absent,
+    Unknown,
+    Present,
+}
+
+/// The likely reason for a section's being out of bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slip {
+    PastEnd,
+    BeforeStart,
+    EndForLength,
+    BytesForElements,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    Freed,
+    Reallocated,
+    LeftScope,
+}
+
+/// A clause that looks as if it had carried the new values over, and why it did not.
+#[derive(Clone, Debug)]
+pub struct Missed {
+    pub origin: Arc<Origin>,
+    pub why: Why,
+}
+
+#[derive(Clone, Debug)]
+pub enum Why {
+    /// Another mapping keeps the data present.
+    HeldBy(Arc<Origin>),
+    /// It deletes the device copy without copying back.
+    Discarded,
+    TooShort,
+}

@@ -1,0 +1,241 @@
+//! Finds what a name means, across files, loading no more of them than the answer needs.
+
+mod catalog;
+mod fortran;
+mod native;
+
+use std::path::Path;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use catalog::{Catalog, Loaded};
+
+use crate::ir::{Body, Module, Name, Owner, Procedure, Record, Scope, Type, Variable};
+use crate::project::Project;
+use crate::source::{Configuration, FileId, Language};
+
+/// A name that this many files define is too common to settle.
+const MAX_CANDIDATES: usize = 8;
+
+/// A procedure in the unit that it was read in.
+#[derive(Clone, Copy)]
+pub struct Routine<'p> {
+    pub unit: &'p Loaded,
+    pub procedure: &'p Procedure,
+}
+
+impl<'p> Routine<'p> {
+    pub fn body(self) -> &'p Body {
+        &self.procedure.body
+    }
+
+    pub fn is(self, other: Routine) -> bool {
+        std::ptr::eq(self.procedure, other.procedure)
+    }
+
+    /// The procedure that contains it.
+    pub fn host(self) -> Option<Routine<'p>> {
+        let Owner::Procedure(index) = self.procedure.owner else { return None };
+        Some(Routine { procedure: self.unit.unit.procedures.get(index)?, ..self })
+    }
+}
+
+/// Where a declaration stands, and so where the names in it are looked up.
+#[derive(Clone, Copy)]
+pub enum Home<'p> {
+    Routine(Routine<'p>),
+    Module(&'p Loaded, &'p Module),
+    /// C's file scope.
+    File(&'p Loaded),
+}
+
+impl<'p> Home<'p> {
+    pub fn unit(self) -> &'p Loaded {
+        match self {
+            Home::Routine(routine) => routine.unit,
+            Home::Module(unit, _) | Home::File(unit) => unit,
+        }
+    }
+
+    pub fn is_fortran(self) -> bool {
+        self.unit().unit.language == Language::Fortran
+    }
+
+    pub fn scope(self) -> Option<&'p Scope> {
+        match self {
+            Home::Routine(routine) => Some(&routine.body().scope),
+            Home::Module(_, module) => Some(&module.body.scope),
+            Home::File(_) => None,
+        }
+    }
+
+    fn key(self) -> [usize; 2] {
+        let own = match self {
+            Home::Routine(routine) => std::ptr::from_ref(routine.procedure).addr(),
+            Home::Module(_, module) => std::ptr::from_ref(module).addr(),
+            Home::File(_) => 0,
+        };
+        [own, std::ptr::from_ref(self.unit()).addr()]
+    }
+}
+
+#[derive(Clone)]
+pub enum Entity<'p> {
+    Variable(&'p Variable, Home<'p>),
+    Record(&'p Record, Home<'p>),
+    Alias(&'p Type, Home<'p>),
+    /// A procedure with a body, or an overload set.
+    Routines(Rc<[Routine<'p>]>),
+    Generic(&'p [Name], Home<'p>),
+    /// A procedure that is declared here and defined elsewhere.
+    Declared,
+    /// Something out of sight may declare it.
+    Unknown,
+    Undeclared,
+}
+
+impl Entity<'_> {
+    pub fn is_found(&self) -> bool {
+        !matches!(self, Entity::Unknown | Entity::Undeclared)
+    }
+}
+
+/// Name resolution for one program under one configuration.
+pub struct Linker<'p> {
+    pub project: &'p Project,
+    pub catalog: &'p Catalog,
+    configuration: &'p Configuration,
+    /// The file in which the run began, which settles between several definitions.
+    root: FileId,
+    names: FxHashMap<([usize; 2], Name), Entity<'p>>,
+    definitions: FxHashMap<(FileId, Name, Option<Name>), Rc<[Routine<'p>]>>,
+    modules: FxHashMap<Name, Option<Home<'p>>>,
+    units: FxHashMap<FileId, &'p Loaded>,
+}
+
+impl<'p> Linker<'p> {
+    pub fn new(project: &'p Project, catalog: &'p Catalog, configuration: &'p Configuration, root: &'p Loaded) -> Self {
+        Self {
+            project,
+            catalog,
+            configuration,
+            root: root.unit.file,
+            names: FxHashMap::default(),
+            definitions: FxHashMap::default(),
+            modules: FxHashMap::default(),
+            units: FxHashMap::from_iter([(root.unit.file, root)]),
+        }
+    }
+
+    /// Every file that an answer so far depends on.
+    pub fn files_read(&self) -> FxHashSet<FileId> {
+        self.units.values().flat_map(|loaded| loaded.unit.includes.iter().copied().chain([loaded.unit.file])).collect()
+    }
+
+    fn load(&mut self, file: FileId) -> Option<&'p Loaded> {
+        let language = Language::of(self.project.files.path(file))?;
+        Some(
+            self.units
+                .entry(file)
+                .or_insert_with(|| self.catalog.load(self.project, file, language, self.configuration)),
+        )
+    }
+
+    pub fn lookup(&mut self, home: Home<'p>, name: Name) -> Entity<'p> {
+        let key = (home.key(), name);
+        if let Some(entity) = self.names.get(&key) {
+            return entity.clone();
+        }
+        // Stands in while the search runs, which ends cycles of modules.
+        self.names.insert(key, Entity::Undeclared);
+        let entity = match home.scope().and_then(|scope| declared_in(scope, name, home)) {
+            Some(entity) if !matches!(entity, Entity::Declared) => entity,
+            declared if home.is_fortran() => self.lookup_fortran(home, name, declared),
+            _ => self.lookup_native(home, name),
+        };
+        self.names.insert(key, entity.clone());
+        entity
+    }
+
+    /// The files among `candidates` that belong to this program and lie nearest to its root.
+    fn nearest(&self, mut candidates: Vec<FileId>, user: FileId) -> Vec<FileId> {
+        candidates.retain(|&file| file == self.root || file == user || !self.catalog.has_main(self.project, file));
+        for anchor in [self.root, user] {
+            let anchor = self.project.files.path(anchor);
+            let closeness = |&file: &FileId| closeness(anchor, self.project.files.path(file));
+            let best = candidates.iter().map(closeness).max();
+            candidates.retain(|file| Some(closeness(file)) == best);
+        }
+        candidates
+    }
+
+    /// The bodies of a procedure that any file may define: a method of `class`, or an external one.
+    pub fn definitions(&mut self, user: &'p Loaded, name: Name, class: Option<Name>) -> Rc<[Routine<'p>]> {
+        let key = (user.unit.file, name, class);
+        if let Some(found) = self.definitions.get(&key) {
+            return found.clone();
+        }
+        let mut found = self.defined_in(user, name, class);
+        if found.is_empty() || class.is_some() {
+            let mut files = self.catalog.definers(self.project, user.unit.language, name).to_vec();
+            if let Some(class) = class {
+                files.retain(|&file| {
+                    self.project.files.text(file).is_ok_and(|text| text.as_str().contains(class.as_str()))
+                });
+            }
+            files = self.nearest(files, user.unit.file);
+            for &file in files.iter().filter(|&&file| file != user.unit.file && files.len() <= MAX_CANDIDATES) {
+                let Some(unit) = self.load(file) else { continue };
+                for routine in self.defined_in(unit, name, class) {
+                    if !routine.procedure.is_local
+                        && !found.iter().any(|known| known.procedure.span == routine.procedure.span)
+                    {
+                        found.push(routine);
+                    }
+                }
+            }
+        }
+        self.definitions.entry(key).or_insert(found.into()).clone()
+    }
+
+    fn defined_in(&mut self, unit: &'p Loaded, name: Name, class: Option<Name>) -> Vec<Routine<'p>> {
+        let fits = |routine: &Routine| match (routine.procedure.owner, class) {
+            (Owner::Class(owner), Some(class)) => owner == class,
+            (Owner::Class(owner), None) => !matches!(unit.file_scope(owner), Some(Entity::Record(..))),
+            (Owner::None, None) => true,
+            _ => false,
+        };
+        unit.routines(name).filter(fits).collect()
+    }
+
+    /// The specific procedures that a call of `name` may reach.
+    pub fn callees(&mut self, home: Home<'p>, name: Name) -> Rc<[Routine<'p>]> {
+        match self.lookup(home, name) {
+            Entity::Routines(routines) => routines,
+            Entity::Generic(specifics, home) => self.specifics(specifics, home),
+            Entity::Record(..) | Entity::Alias(..) => Rc::new([]),
+            _ => self.definitions(home.unit(), name, None),
+        }
+    }
+}
+
+fn declared_in<'p>(scope: &'p Scope, name: Name, home: Home<'p>) -> Option<Entity<'p>> {
+    let own = match home {
+        Home::Routine(routine) => {
+            routine.body().parameters.iter().chain(&routine.body().result).find(|it| it.name == name)
+        }
+        _ => None,
+    };
+    let variable = own.or_else(|| scope.variables.iter().find(|it| it.name == name));
+    (variable.map(|it| Entity::Variable(it, home)))
+        .or_else(|| scope.records.iter().find(|it| it.name == name).map(|it| Entity::Record(it, home)))
+        .or_else(|| scope.aliases.iter().find(|it| it.0 == name).map(|it| Entity::Alias(&it.1, home)))
+        .or_else(|| scope.generics.iter().find(|it| it.0 == name).map(|it| Entity::Generic(&it.1, home)))
+        .or_else(|| scope.procedures.contains(&name).then_some(Entity::Declared))
+}
+
+/// How many leading components two paths share, and whether they then lie in one folder.
+fn closeness(a: &Path, b: &Path) -> (usize, bool) {
+    (a.components().zip(b.components()).take_while(|(x, y)| x == y).count(), a.parent() == b.parent())
+}

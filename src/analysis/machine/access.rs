@@ -1,0 +1,207 @@
+//! Reads and writes, and what they do to which side holds the current value.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::memory::Storage;
+use super::value::Place;
+use super::witness::Recurrence;
+use crate::analysis::device::{Cause, DeviceState, Fact, Interval, ObjectId, Patch, Region, Side, Work};
+use crate::analysis::hazard::{HazardKind, Missed, Why};
+use crate::analysis::symbolic::Verdict;
+use crate::ir::Expr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn device(&self, id: ObjectId) -> &Rc<DeviceState> {
+        self.state.devices.get(id).unwrap_or(&self.object(id).initial)
+    }
+
+    pub(super) fn device_mut(&mut self, id: ObjectId) -> &mut DeviceState {
+        self.device_with_geometry(id).0
+    }
+
+    pub(super) fn device_with_geometry(
+        &mut self,
+        id: ObjectId,
+    ) -> (&mut DeviceState, crate::analysis::device::Geometry<'_>) {
+        let state = self.state.devices.entry(id).get_or_insert_with(|| self.objects[id as usize].initial.clone());
+        (Rc::make_mut(state), crate::analysis::device::Geometry { atoms: &self.atoms, fields: &self.fields })
+    }
+
+    pub(super) fn access(&mut self, place: &Place<'p>, access: Access, expr: &'p Expr) {
+        if self.quiet || self.state.dead {
+            return;
+        }
+        if self.kernel.is_some() {
+            return self.device_access(place, access, expr);
+        }
+        let (id, object) = (place.object, self.object(place.object));
+        let is_device_address = place.on_device || object.storage == Storage::Device;
+        if is_device_address && !self.side_unknown && !self.in_fortran() && self.is_discrete() && !object.untracked {
+            self.report_at(HazardKind::WrongAddressSpace { wants_device: false }, self.symbol_of(expr), expr.span, id);
+            return self.lose_track(id);
+        }
+        let device = self.device(id);
+        let is_plain =
+            Rc::ptr_eq(device, &self.blank[0]) || (access == Access::Read && Rc::ptr_eq(device, &self.blank[1]));
+        let is_queued = self.state.pending.0.iter().any(|fact| fact.what.object == id);
+        if (is_plain || object.untracked || place.ty.holds_address()) && !is_queued {
+            return;
+        }
+        if self.side_unknown || is_device_address {
+            self.last_blind_spot = self.tick();
+            if access == Access::Write {
+                self.device_mut(id).forget_values();
+            } else {
+                self.device_mut(id).untouched_since = None;
+            }
+            return;
+        }
+        if self.check_clobbered(place, Side::Host, expr) {
+            return;
+        }
+        let region = self.accessed_region(place);
+        if is_queued {
+            let (conflicts, action) = match (access, self.object(id).untracked) {
+                (Access::Read, false) => (&[Work::Download][..], "read on the host"),
+                (Access::Write, false) => (&[Work::Download, Work::Upload][..], "written on the host"),
+                (_, true) if self.is_discrete() => (&[][..], ""),
+                (Access::Read, true) => (&[Work::Write][..], "read on the host"),
+                (Access::Write, true) => (&[Work::Write, Work::Read][..], "written on the host"),
+            };
+            self.check_queues(id, &region, conflicts, None, action, (self.symbol_of(expr), expr.span));
+        }
+        if !self.object(id).untracked && !place.ty.holds_address() {
+            self.touch(Side::Host, place, &region, access, expr);
+        }
+    }
+
+    /// Whether a condition on the elements decides which of them are reached.
+    pub(super) fn is_selective(&self) -> bool {
+        self.state.path.choices(0).any(|literal| self.atoms.is_elementwise(literal.atom))
+    }
+
+    pub(super) fn accessed_region(&mut self, place: &Place<'p>) -> Region {
+        let region = self.region(place);
+        let varies = self.atoms.loop_of(&place.offset) != 0;
+        if varies && self.is_selective() {
+            Region { bytes: Interval::UNKNOWN, lane: Interval::UNKNOWN, whole: false, ..region }
+        } else {
+            region
+        }
+    }
+
+    /// The effect of an access on the two copies.
+    pub(super) fn touch(&mut self, side: Side, place: &Place<'p>, region: &Region, access: Access, expr: &'p Expr) {
+        let id = place.object;
+        if side == Side::Host && self.device(id).untouched_since.is_some() {
+            self.device_mut(id).untouched_since = None;
+        }
+        match access {
+            Access::Read => self.read(side, place, region, expr),
+            Access::Write => self.write(side, place, region, expr),
+        }
+    }
+
+    fn read(&mut self, side: Side, place: &Place<'p>, region: &Region, expr: &'p Expr) {
+        let (id, geometry) = (place.object, self.geometry());
+        let device = self.device(id);
+        let stale = device.stale(side).0.iter().rev().find_map(|fact| {
+            let verdict = fact.guard.verdict(&self.state.path, &self.atoms);
+            (verdict >= Verdict::Plausible && geometry.meets(region, &fact.region, fact.what.remnant))
+                .then(|| (fact.clone(), verdict))
+        });
+        let is_news = |fact: &Fact<Patch>| !fact.what.consumed && matches!(fact.what.cause, Cause::Written(_));
+        if side == Side::Device && device.stale(Side::Host).0.iter().any(is_news) {
+            let (device, geometry) = self.device_with_geometry(id);
+            for fact in
+                device.stale_mut(Side::Host).0.iter_mut().filter(|fact| !geometry.disjoint(&fact.region, region))
+            {
+                fact.what.consumed = true;
+            }
+        }
+        let Some((fact, verdict)) = stale else { return };
+        let Patch { cause, missed, consumed, remnant } = fact.what;
+        let is_scratch = consumed && matches!(missed, Some(Missed { why: Why::Discarded, .. }));
+        let (source, kind) = match cause {
+            Cause::Written(write) if side == Side::Host => (write.clone(), HazardKind::StaleHost { write, missed }),
+            Cause::Written(write) => {
+                let launch = self.kernel.as_ref().map_or(expr.span, |kernel| kernel.launch.span);
+                (write.clone(), HazardKind::StaleDevice { write, missed, launch })
+            }
+            Cause::Resent(write, missed) => (write.clone(), HazardKind::StaleHost { write, missed: Some(missed) }),
+            Cause::Undefined(allocation, download) => {
+                (allocation.event.clone(), HazardKind::Uninitialized { allocation, download })
+            }
+            Cause::Overwritten(write, transfer) => {
+                (write.clone(), HazardKind::Overwritten { write, transfer, on_host: side == Side::Host })
+            }
+            Cause::Lost(write, directive) => (write.clone(), HazardKind::LostWrite { write, directive }),
+        };
+        let mut hazard = self.hazard(kind, self.symbol_of(expr), expr.span, Some(id));
+        self.qualify(&mut hazard, &fact.guard, verdict);
+        let is_exact =
+            |region: &Region| region.whole || region.bytes.start.constant().and(region.bytes.end.constant()).is_some();
+        let is_sure = if remnant {
+            is_exact(region) && is_exact(&fact.region)
+        } else {
+            region.is_known() && fact.region.is_known()
+        };
+        hazard.certain &= !is_scratch && is_sure && self.is_dense(region, &fact.region);
+        self.locate(&mut hazard, &source, place);
+        let sighting = self.report(hazard);
+        let pass = self.atoms.loop_of(&place.offset).max(if region.is_known() { 0 } else { self.atoms.current() });
+        if pass != 0 {
+            self.provisional.recurrences.push(Recurrence {
+                object: id,
+                side,
+                offset: place.offset.clone(),
+                pass,
+                sighting,
+            });
+        }
+        self.device_mut(id).forget_values();
+    }
+
+    /// Whether the overlap of two hulls shows that the same elements are meant.
+    fn is_dense(&self, read: &Region, stale: &Region) -> bool {
+        read.whole || stale.whole || self.geometry().covers(stale, read) || self.geometry().covers(read, stale)
+    }
+
+    fn write(&mut self, side: Side, place: &Place<'p>, region: &Region, expr: &'p Expr) {
+        let id = place.object;
+        for earlier in self.provisional.recurrences.iter().filter(|it| (it.object, it.side) == (id, side)) {
+            let is_same_element =
+                earlier.offset.same(&place.offset) || (!earlier.offset.is_known() && !region.is_known());
+            self.outcome.sightings[earlier.sighting].withdrawn |=
+                self.atoms.is_active(earlier.pass) && !is_same_element && self.atoms.is_elementwise_pass(earlier.pass);
+        }
+        self.provisional.recurrences.retain(|it| self.atoms.is_active(it.pass));
+        let is_absent = self.device(id).presence.is_absent();
+        let news = (!is_absent).then(|| Fact {
+            guard: self.kernel_guard(),
+            time: self.tick(),
+            region: Rc::new(region.clone()),
+            what: Patch::new(Cause::Written(self.event(expr.span))),
+        });
+        let (device, geometry) = self.device_with_geometry(id);
+        device.in_sync = None;
+        device.stale_mut(side).cure(region, None, geometry);
+        let Some(news) = news else { return };
+        let stale = device.stale_mut(side.other());
+        let holds_it = |fact: &&mut Fact<Patch>| {
+            let is_as_wide = geometry.covers(&fact.region, region) || fact.region == news.region;
+            matches!(fact.what.cause, Cause::Written(_)) && fact.guard.is_empty() && is_as_wide && !fact.what.remnant
+        };
+        match stale.0.iter_mut().find(holds_it) {
+            Some(fact) => fact.what = news.what,
+            None => stale.push(news),
+        }
+    }
+}

@@ -1,0 +1,377 @@
+//! Enters a procedure, binds its arguments, and leaves it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::memory::Storage;
+use super::value::{Place, Term, Ty, Value};
+use super::{Machine, Start};
+use crate::analysis::hazard::Trail;
+use crate::analysis::link::{Home, Routine};
+use crate::analysis::symbolic::{Literal, Meaning, Poly, Test};
+use crate::ir::{Body, DirectiveKind, Expr, Name, Owner, Type, TypeArgument, Variable};
+
+/// After this many steps a run follows no more calls, and after four times as many it stops.
+const PROGRAM_EFFORT: usize = 1_500_000;
+const PROCEDURE_EFFORT: usize = 20_000;
+/// The effort grows by this much for each byte of the root, so that a long procedure is still finished.
+const EFFORT_PER_BYTE: usize = 2;
+
+/// An evaluated argument.
+#[derive(Clone)]
+pub struct Actual<'p> {
+    pub keyword: Option<Name>,
+    pub expr: &'p Expr,
+    /// An allocatable's handle, not its target.
+    pub slot: Term<'p>,
+    /// It is not an absent optional argument that is passed on.
+    pub present: Test,
+}
+
+pub struct Call<'p, 'a> {
+    pub expr: &'p Expr,
+    pub this: Option<Place<'p>>,
+    pub template: &'p [TypeArgument],
+    pub actuals: &'a [Actual<'p>],
+}
+
+/// The argument for each parameter, or `None` if the call does not fit.
+pub fn match_arguments<'p, 'a>(body: &Body, actuals: &'a [Actual<'p>]) -> Option<Vec<Option<&'a Actual<'p>>>> {
+    let mut matched = vec![None; body.parameters.len()];
+    for (position, actual) in actuals.iter().enumerate() {
+        let index =
+            actual.keyword.map_or(Some(position), |keyword| body.parameters.iter().position(|it| it.name == keyword));
+        *matched.get_mut(index?)? = Some(actual);
+    }
+    let is_settled = |(parameter, actual): (&Arc<Variable>, &Option<_>)| {
+        actual.is_some() || parameter.attributes.optional || parameter.initializer.is_some()
+    };
+    body.parameters.iter().zip(&matched).all(is_settled).then_some(matched)
+}
+
+impl<'p> Machine<'p> {
+    fn effort(&self) -> usize {
+        let root = self.frames.first().and_then(|frame| frame.routine).map(|routine| routine.procedure.span);
+        let base = if self.start == Start::Program { PROGRAM_EFFORT } else { PROCEDURE_EFFORT };
+        base + root.map_or(0, |span| span.end.saturating_sub(span.start) as usize * EFFORT_PER_BYTE)
+    }
+
+    pub(super) fn has_effort_to_spare(&self) -> bool {
+        self.steps < self.effort()
+    }
+
+    pub(super) fn is_exhausted(&mut self) -> bool {
+        let exhausted = self.steps > 4 * PROCEDURE_EFFORT && self.steps > 4 * self.effort();
+        self.outcome.exhausted |= exhausted;
+        self.state.dead |= exhausted;
+        exhausted
+    }
+
+    pub(super) fn run_root(&mut self, root: Routine<'p>) {
+        let body = root.body();
+        self.push_frame(Home::Routine(root), Some(root), None);
+        self.frame_mut().is_root = true;
+        self.frame_mut().bindings =
+            body.template_parameters.iter().map(|&name| (name, Term::Type(Ty::Opaque(name)))).collect();
+        if let Owner::Class(name) = root.procedure.owner
+            && let Ty::Record(class) = self.named_type(name, &[])
+        {
+            let storage = if root.procedure.name == name { Storage::Heap } else { Storage::Foreign };
+            self.frame_mut().bindings.extend(class.arguments.iter().cloned());
+            let this = self.new_object(storage, Name::from("this"), Some(class.record.span), Ty::Record(class));
+            self.frame_mut().this = Some(Place { whole: true, ..this });
+        }
+        if self.is_device_routine(root) {
+            self.begin_routine_kernel(root.procedure.span);
+        }
+        self.run_activation(root.procedure.name, body);
+        self.finish_run();
+    }
+
+    pub(super) fn is_device_routine(&self, routine: Routine<'p>) -> bool {
+        let name = routine.procedure.name;
+        let own = routine.body().scope.directives.iter().filter(|it| it.routine.is_none_or(|about| about == name));
+        let modules = routine.unit.unit.modules.iter().filter(|module| !module.directives.is_empty());
+        let outer = modules.flat_map(|module| &module.body.scope.directives).filter(|it| it.routine == Some(name));
+        own.chain(outer).any(|directive| directive.kind == DirectiveKind::Routine)
+    }
+
+    /// Runs the body in the frame on top, and returns its result.
+    fn run_activation(&mut self, name: Name, body: &'p Body) -> Term<'p> {
+        let (depth, is_root) = (self.state.path.depth(), self.frame().is_root);
+        if !self.in_fortran() {
+            let ty = body.returns.as_ref().map_or(Ty::Unknown, |ty| self.resolve(ty));
+            let result = self.new_object(Storage::Private, Name::default(), None, ty);
+            self.frame_mut().result = Some(result);
+        }
+        if let Some(this) =
+            self.frame().this.clone().filter(|this| matches!(&this.ty, Ty::Record(class) if class.record.name == name))
+        {
+            self.construct_members(&this, &body.initializers);
+        }
+        for directive in body.scope.directives.iter().filter(|it| it.kind == DirectiveKind::Declare) {
+            self.run_directive(directive);
+        }
+        self.run_all(&body.statements);
+        self.check_early_returns();
+        let result = body.result.as_ref().map(|variable| self.name(variable.name, variable.span));
+        let mut locals = std::mem::take(&mut self.frame_mut().locals);
+        locals.retain(|(local, _)| !matches!(&result, Some(Term::Place(place)) if place.object == local.object));
+        let held = std::mem::take(&mut self.frame_mut().held);
+        if !(is_root && self.start == Start::Program && self.in_fortran()) {
+            self.on_each_exit(self.frame().time, |machine, left| {
+                machine.release_all(&held, None);
+                machine.end_lifetimes(&locals, left, body.end);
+            });
+        }
+        self.bury(&locals);
+        self.land(None);
+        self.state.path.truncate(depth);
+        match (result, self.frame().result.clone()) {
+            (Some(result), _) => result,
+            (_, Some(place @ Place { ty: Ty::Handle { .. } | Ty::Vector(_), .. })) => Term::Place(place),
+            (_, Some(place)) if body.returns.as_ref().is_none_or(|ty| !matches!(**ty, Type::Void)) => {
+                Term::Value(self.peek(&place))
+            }
+            _ => Term::UNKNOWN,
+        }
+    }
+
+    /// Runs a procedure, or a lambda that the frame `parent` made, for one call.
+    pub(super) fn invoke(
+        &mut self,
+        routine: Routine<'p>,
+        lambda: Option<(&'p Body, usize)>,
+        call: &Call<'p, '_>,
+    ) -> Term<'p> {
+        let body = lambda.map_or(routine.body(), |(body, _)| body);
+        let Some(matched) = match_arguments(body, call.actuals) else { return self.skip_call(call, Some(routine)) };
+        let template: Vec<_> = call.template.iter().map(|argument| self.type_argument(argument)).collect();
+        let is_fortran = Home::Routine(routine).is_fortran();
+        let mut passed = Vec::with_capacity(matched.len());
+        for (parameter, actual) in body.parameters.iter().zip(matched) {
+            passed.push(actual.map(|actual| self.pass(parameter, actual, is_fortran)));
+        }
+        self.frame_mut().calling = call.expr.span;
+        let trail = Trail { call: call.expr.span, callee: routine.procedure.name, outer: self.frame().trail.clone() };
+        self.push_frame(Home::Routine(routine), Some(routine), Some(Arc::new(trail)));
+        self.outcome.entered.insert(routine.procedure.span);
+        match lambda {
+            Some((_, parent)) => {
+                (self.frame_mut().parent, self.frame_mut().this) = (Some(parent), self.frames[parent].this.clone())
+            }
+            None => self.bind_this(routine, call.this.as_ref()),
+        }
+        let mut given = template.into_iter();
+        for &name in &body.template_parameters {
+            let deduced = || {
+                body.parameters.iter().zip(&passed).find_map(|(it, passed)| deduce(name, &it.ty, &passed.as_ref()?.0))
+            };
+            let term = given.next().or_else(|| self.bound(name)).or_else(|| deduced().map(Term::Type));
+            self.frame_mut().bindings.push((name, term.unwrap_or(Term::Type(Ty::Opaque(name)))));
+        }
+        for (parameter, passed) in body.parameters.iter().zip(passed) {
+            if is_fortran {
+                let (term, present) = passed.unwrap_or((Term::Value(Value::Null), Test::Always(false)));
+                self.frame_mut().actuals.push((parameter.name, term, present));
+            } else {
+                let default =
+                    || parameter.initializer.as_ref().map_or(Term::UNKNOWN, |expr| Term::Value(self.value(expr)));
+                let passed = passed.map_or_else(default, |(term, _)| term);
+                let term = self.native_parameter(parameter, passed);
+                self.frame_mut().bindings.push((parameter.name, term));
+            }
+        }
+        let result = self.run_activation(if lambda.is_some() { Name::default() } else { routine.procedure.name }, body);
+        self.frames.pop();
+        result
+    }
+
+    /// A method sees its object as the class that defines it, and virtual calls see the whole.
+    fn bind_this(&mut self, routine: Routine<'p>, this: Option<&Place<'p>>) {
+        let Some(this @ Place { ty: Ty::Record(class), .. }) = this else { return };
+        let owner =
+            self.lineage(class).0.into_iter().find(|it| routine.procedure.owner == Owner::Class(it.record.name));
+        let owner = owner.unwrap_or_else(|| class.clone());
+        self.frame_mut().bindings.extend(owner.arguments.iter().cloned());
+        self.frame_mut().this = Some(this.with_type(Ty::Record(owner)));
+    }
+
+    /// Evaluates an argument as its parameter takes it: by value, or as the place itself.
+    fn pass(&mut self, parameter: &'p Variable, actual: &Actual<'p>, is_fortran: bool) -> (Term<'p>, Test) {
+        let attributes = parameter.attributes;
+        if attributes.allocatable || attributes.pointer {
+            return (actual.slot.clone(), actual.present);
+        }
+        let (term, set) = self.open(actual.slot.clone());
+        let present = if attributes.optional { self.atoms.both(actual.present, set) } else { Test::Always(true) };
+        let by_reference = match &term {
+            _ if is_fortran => !attributes.value,
+            Term::Place(Place { ty: Ty::Vector(_), .. }) => true,
+            _ => matches!(*parameter.ty, Type::Reference(_)),
+        };
+        (if by_reference { term } else { Term::Value(self.load(term, actual.expr)) }, present)
+    }
+
+    /// A new variable that holds a value.
+    pub(super) fn temporary(&mut self, value: Value<'p>, name: Name, ty: Option<Ty<'p>>) -> Place<'p> {
+        let ty = ty.filter(|ty| !matches!(ty, Ty::Unknown | Ty::Opaque(_))).unwrap_or_else(|| value.ty());
+        let storage = if self.kernel.is_some() { Storage::Private } else { Storage::Local };
+        let place = self.new_object(storage, name, None, ty);
+        self.object_mut(place.object).bytes = self.size_of(&place.ty);
+        self.poke(&place, value);
+        self.frame_mut().locals.push((Place { ty: Ty::Unknown, ..place.clone() }, 0));
+        place
+    }
+
+    fn native_parameter(&mut self, parameter: &'p Variable, passed: Term<'p>) -> Term<'p> {
+        let ty = self.variable_type(parameter);
+        match (ty, passed) {
+            (_, Term::Place(place)) => Term::Place(place),
+            (Ty::Handle { .. }, Term::Value(Value::Record(place))) => Term::Place(Rc::unwrap_or_clone(place)),
+            (Ty::Array(shape), Term::Value(Value::Pointer(target, _))) if shape.bytes.is_known() => {
+                Term::Place(target.advanced(&Poly::ZERO, Ty::Array(shape)))
+            }
+            (ty, Term::Value(value)) => {
+                let ty =
+                    ty.shape().map_or_else(|| ty.plain().clone(), |shape| Ty::Pointer(Rc::new(shape.element.clone())));
+                let place = self.temporary(value, parameter.name, Some(ty));
+                self.object_mut(place.object).span = Some(parameter.span);
+                Term::Place(place)
+            }
+            (_, other) => other,
+        }
+    }
+
+    /// A parameter on its first use: unknown in a root, and in Fortran a view of the actual argument.
+    pub(super) fn dummy(&mut self, frame: usize, variable: &'p Variable, ty: Ty<'p>) -> Term<'p> {
+        if self.frames[frame].is_root {
+            return self.unknown_parameter(frame, variable, ty);
+        }
+        let actual =
+            self.frames[frame].actuals.iter().find(|it| it.0 == variable.name).map_or(Term::UNKNOWN, |it| it.1.clone());
+        let place = match actual {
+            Term::Value(value @ (Value::Null | Value::Routines(_))) => return Term::Value(value),
+            Term::Value(value) if ty.rank() == 0 => return Term::Place(self.lasting_temporary(value, variable, ty)),
+            Term::Place(place) => place,
+            _ => return self.unknown_view(variable, &ty),
+        };
+        Term::Place(match (&ty, &place.ty) {
+            (Ty::Handle { .. }, Ty::Handle { .. }) => place,
+            (Ty::Handle { .. }, _) => self.lasting_temporary(place.address(), variable, ty),
+            (Ty::Array(wanted), Ty::Array(given))
+                if is_assumed_shape(variable) && wanted.dims.len() == given.dims.len() =>
+            {
+                place.with_type(given.renumbered(wanted.dims.iter().map(|dim| dim.lower.clone())))
+            }
+            (Ty::Array(wanted), given)
+                if !is_assumed_shape(variable) && given.shape().is_none_or(|it| it.contiguous) =>
+            {
+                let last = wanted.dims.len() - 1;
+                // `a(1)` is the old spelling of `a(*)`.
+                let extent = |index, extent: &Poly| {
+                    if index == last && *extent == Poly::ONE { Poly::UNKNOWN } else { extent.clone() }
+                };
+                let bounds =
+                    wanted.dims.iter().enumerate().map(|(index, dim)| (dim.lower.clone(), extent(index, &dim.extent)));
+                let same_class =
+                    matches!((&wanted.element, given.element()), (Ty::Number(a, _), Ty::Number(b, _)) if a == b);
+                let is_reinterpreted = !same_class && matches!(wanted.element, Ty::Number(..));
+                let element = if is_reinterpreted { &wanted.element } else { given.element() };
+                let view = self.array_of(element.clone(), bounds.collect::<Vec<_>>(), true);
+                let whole = place.whole && self.size_of(&view).same(&self.size_of(given));
+                Place { whole, ..place.advanced(&Poly::ZERO, view) }
+            }
+            (Ty::Array(_), _) | (Ty::Number(..), Ty::Array(_)) => {
+                self.disturb(&Term::Place(place), true);
+                return self.unknown_view(variable, &ty);
+            }
+            (Ty::Record(_), Ty::Unknown | Ty::Opaque(_)) => place.with_type(ty),
+            _ => place,
+        })
+    }
+
+    fn lasting_temporary(&mut self, value: Value<'p>, variable: &'p Variable, ty: Ty<'p>) -> Place<'p> {
+        let place = self.temporary(value, variable.name, Some(ty));
+        self.frame_mut().locals.pop();
+        place
+    }
+
+    fn unknown_view(&mut self, variable: &'p Variable, ty: &Ty<'p>) -> Term<'p> {
+        let ty = if is_assumed_shape(variable) { self.with_stand_in_bounds(ty, variable.name) } else { ty.clone() };
+        Term::Place(self.nowhere(ty))
+    }
+
+    fn unknown_parameter(&mut self, frame: usize, variable: &'p Variable, ty: Ty<'p>) -> Term<'p> {
+        let is_fortran = self.frames[frame].home.is_fortran();
+        let ty = match ty {
+            Ty::Procedure => return Term::UNKNOWN,
+            Ty::Handle { target, .. } if !is_fortran => Rc::unwrap_or_clone(target),
+            Ty::Array(shape) if !is_fortran && !shape.bytes.is_known() => Ty::Pointer(Rc::new(shape.element.clone())),
+            Ty::Array(shape) if is_assumed_shape(variable) => {
+                let ty = self.with_stand_in_bounds(&Ty::Array(shape.clone()), variable.name);
+                ty.shape().map_or(Ty::Unknown, |it| it.renumbered(shape.dims.iter().map(|dim| dim.lower.clone())))
+            }
+            Ty::Array(shape) if is_fortran && shape.dims.last().is_some_and(|dim| dim.extent == Poly::ONE) => {
+                let mut bounds: Vec<_> = shape.dims.iter().map(|dim| (dim.lower.clone(), dim.extent.clone())).collect();
+                bounds.last_mut().into_iter().for_each(|last| last.1 = Poly::UNKNOWN);
+                self.array_of(shape.element.clone(), bounds, true)
+            }
+            ty => ty,
+        };
+        let by_value =
+            variable.attributes.value || (!is_fortran && !matches!(*variable.ty, Type::Reference(_)) && ty.rank() == 0);
+        let place = self.new_object(Storage::Foreign, variable.name, Some(variable.span), ty);
+        if by_value {
+            let (blank, storage) =
+                (self.blank[0].clone(), if self.frames[frame].in_kernel { Storage::Private } else { Storage::Local });
+            let object = self.object_mut(place.object);
+            (object.initial, object.storage) = (blank, storage);
+        }
+        Term::Place(place)
+    }
+
+    /// The condition that an optional argument is present.
+    pub(super) fn presence_of(&mut self, name: Name) -> Test {
+        let crate::analysis::link::Entity::Variable(variable, Home::Routine(routine)) =
+            self.linker.lookup(self.frame().home, name)
+        else {
+            return Test::Always(true);
+        };
+        if !variable.attributes.optional {
+            return Test::Always(true);
+        }
+        let frame = self.activation(routine).unwrap_or(0);
+        self.frames[frame].actuals.iter().find(|it| it.0 == name).map(|it| it.2).unwrap_or_else(|| {
+            let test = Test::When(Literal { atom: self.atoms.lasting(Meaning::Flag), holds: true });
+            self.frames[frame].actuals.push((name, Term::UNKNOWN, test));
+            test
+        })
+    }
+}
+
+pub fn is_assumed_shape(variable: &Variable) -> bool {
+    matches!(&*variable.ty, Type::Array { dimensions, .. } if matches!(dimensions.last(), Some(crate::ir::Dimension::Deferred { .. })))
+}
+
+/// The type that an argument gives to a template parameter.
+fn deduce<'p>(name: Name, written: &Type, passed: &Term<'p>) -> Option<Ty<'p>> {
+    fn within<'p>(name: Name, written: &Type, given: &Ty<'p>) -> Option<Ty<'p>> {
+        match (written, given) {
+            (Type::Named { name: own, .. }, _) if *own == name => Some(given.clone()),
+            (Type::Reference(inner), _) => within(name, inner, given),
+            (Type::Pointer(inner), Ty::Pointer(target)) => within(name, inner, target),
+            (Type::Named { arguments, .. }, Ty::Vector(element)) => match arguments.first()? {
+                TypeArgument::Type(inner) => within(name, inner, element),
+                TypeArgument::Value(_) => None,
+            },
+            _ => None,
+        }
+    }
+    let given = match passed {
+        Term::Place(place) => place.ty.clone(),
+        Term::Value(value) => value.ty(),
+        Term::Type(_) => return None,
+    };
+    within(name, written, &given).filter(|ty| !matches!(ty, Ty::Unknown))
+}

@@ -1,0 +1,384 @@
+//! Runs directives and constructs, and records what each will move.
+
+use std::sync::Arc;
+
+use super::Machine;
+use super::operands::Item;
+use super::queues::Queue;
+use super::runtime::{Effect, Status};
+use super::value::{Place, Term, Ty, Value};
+use crate::analysis::device::{Hold, Side};
+use crate::analysis::hazard::{Form, HazardKind, Origin};
+use crate::analysis::prediction::{Current, Entry, Moves};
+use crate::analysis::symbolic::{Poly, Test, Time};
+use crate::ir::{Clause, ClauseKind, Directive, DirectiveKind, Name, Operand, Stmt};
+use crate::source::Span;
+
+/// Data that a construct keeps present until it ends.
+#[derive(Clone)]
+pub struct Held<'p> {
+    pub item: Item<'p>,
+    pub entry: Effect,
+    pub current: Current,
+    pub time: Time,
+}
+
+fn maps_data(kind: ClauseKind) -> bool {
+    use ClauseKind::*;
+    matches!(kind, Copy | CopyIn | CopyOut | Create | NoCreate | Present | Delete | UpdateSelf | UpdateDevice)
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn origin(&self, directive: &Directive, clause: &Clause, operand: &Operand) -> Origin {
+        let mut event = self.event(operand.expr.span);
+        event.statement = self.frame().statements.last().map_or(directive.span, |it| it.0.to(directive.span));
+        Origin {
+            event,
+            directive: directive.span,
+            directive_kind: directive.kind,
+            clause: clause.span,
+            clause_name: clause.name_span,
+            kind: clause.kind,
+            form: Form::Clause,
+            symbol: operand.symbol,
+            text: operand.text,
+        }
+    }
+
+    pub(super) fn note_directive(&mut self) {
+        self.atoms.note_directive();
+        self.last_directive = self.tick();
+    }
+
+    fn begin_directive(&mut self, directive: &'p Directive, end: Option<Span>) -> Test {
+        self.note_directive();
+        if !matches!(
+            directive.kind,
+            DirectiveKind::Wait | DirectiveKind::Init | DirectiveKind::Shutdown | DirectiveKind::Set
+        ) {
+            self.note_site(directive.span, end, directive.kind, false);
+        }
+        self.check_names(directive);
+        if directive.malformed {
+            self.distrust(directive.span);
+        }
+        let mut condition =
+            |kind| directive.clause(kind).map(|it| it.arguments.first().map_or(Test::Always(true), |it| self.test(it)));
+        let (wanted, on_host) = (condition(ClauseKind::If), condition(ClauseKind::SelfIf));
+        let test =
+            self.atoms.both(wanted.unwrap_or(Test::Always(true)), on_host.map_or(Test::Always(true), Test::negated));
+        self.decide(test)
+    }
+
+    /// Gives up on every variable in the text of a directive that did not parse.
+    fn distrust(&mut self, span: Span) {
+        let text = self.linker.project.files.snippet(span);
+        let text = if self.in_fortran() { text.to_ascii_lowercase() } else { text.to_owned() };
+        for word in text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty()) {
+            let Some(term) = self.known_name(Name::from(word)) else { continue };
+            for id in self.objects_behind(&term) {
+                self.object_mut(id).untracked = true;
+            }
+        }
+    }
+
+    /// Runs `action` only where the directive's `if` holds. What it records is then not sure to move.
+    fn when(&mut self, test: Test, directive: &Directive, mut action: impl FnMut(&mut Self)) {
+        let span = directive.clause(ClauseKind::If).map_or(directive.span, |clause| clause.span);
+        self.branch(test, span, |machine, holds| {
+            if holds {
+                action(machine)
+            }
+        });
+        if test != Test::Always(true) {
+            self.outcome.doubt_site(directive.span, directive.kind);
+        }
+    }
+
+    /// The data that a directive's clauses name, parents before members.
+    pub(super) fn items(&mut self, directive: &'p Directive) -> Vec<Item<'p>> {
+        let mut items = Vec::new();
+        for (clause, operand) in directive.operands() {
+            match clause.kind {
+                kind if maps_data(kind) => self.evaluate_operand(directive, clause, operand, &mut items),
+                ClauseKind::DevicePtr => self.check_device_pointer(operand),
+                ClauseKind::DeviceResident | ClauseKind::Link => {
+                    let slot = self.quietly(|machine| machine.slot(&operand.expr));
+                    slot.place().into_iter().for_each(|place| self.lose_track(place.object));
+                }
+                _ => {}
+            }
+        }
+        if directive.kind != DirectiveKind::Update {
+            items.sort_by_key(|item| item.depth);
+            merge_repeats(&mut items);
+        }
+        items
+    }
+
+    pub(super) fn run_directive(&mut self, directive: &'p Directive) {
+        use DirectiveKind::*;
+        match directive.kind {
+            Atomic => return self.kernel.iter_mut().for_each(|kernel| kernel.is_atomic = true),
+            _ if self.kernel.is_some() || self.quiet => return,
+            Routine | Cache => return,
+            _ => {}
+        }
+        let test = self.begin_directive(directive, None);
+        self.when(test, directive, |machine| {
+            let queue = machine.begin_queued(directive);
+            let (queue, items) = (queue.as_ref(), machine.items(directive));
+            match directive.kind {
+                EnterData => {
+                    items.iter().for_each(|item| machine.enter_data(item, queue));
+                    machine.run_attachments(directive);
+                }
+                ExitData => {
+                    machine.run_attachments(directive);
+                    items
+                        .iter()
+                        .rev()
+                        .for_each(|item| machine.exit_data(item, directive.has(ClauseKind::Finalize), queue));
+                }
+                Update => {
+                    items.iter().for_each(|item| machine.update(item, directive.has(ClauseKind::IfPresent), queue))
+                }
+                Declare => {
+                    let held = machine.hold_all(items, queue);
+                    machine.frame_mut().held.extend(held);
+                    machine.frame_mut().regions.push(directive);
+                    machine.declare_allocatables(directive);
+                }
+                Set if directive
+                    .clauses
+                    .iter()
+                    .all(|it| matches!(it.kind, ClauseKind::DefaultAsync | ClauseKind::If)) =>
+                {
+                    machine.default_queue = Poly::UNKNOWN;
+                }
+                Set | Shutdown => machine.choose_device(),
+                _ => {}
+            }
+        });
+    }
+
+    /// Under a local `declare`, `allocate` and `deallocate` act on the device too.
+    fn declare_allocatables(&mut self, directive: &'p Directive) {
+        for (_, operand) in directive.operands().filter(|(clause, _)| clause.kind == ClauseKind::Create) {
+            if let Term::Place(handle @ Place { ty: Ty::Handle { .. }, .. }) = self.slot(&operand.expr) {
+                self.object_mut(handle.object).declared = true;
+            }
+        }
+    }
+
+    /// Each device has data of its own, which the run does not tell apart.
+    pub(super) fn choose_device(&mut self) {
+        let is_mapped = |id: &u32| self.device(*id).presence.is_mapped() && !self.object(*id).declared;
+        let in_use = (0..self.objects.len() as u32).any(|id| is_mapped(&id));
+        self.steps += self.objects.len() / 8;
+        if in_use || self.rounds.iter().any(|round| round.id != u32::MAX) || self.devices_chosen > 1 {
+            self.devices_chosen = 2;
+            self.objects.iter_mut().for_each(|object| object.untracked = true);
+        }
+    }
+
+    pub(super) fn run_construct(&mut self, directive: &'p Directive, body: &'p [Stmt], end: Span) {
+        match directive.kind {
+            DirectiveKind::Loop if self.kernel.is_some() => return self.run_loop_construct(directive, body, end),
+            DirectiveKind::Atomic => self.run_directive(directive),
+            _ => {}
+        }
+        if self.kernel.is_some() || self.quiet || matches!(directive.kind, DirectiveKind::Loop | DirectiveKind::Atomic)
+        {
+            return self.run_block(body, end);
+        }
+        let test = self.begin_directive(directive, Some(end));
+        match directive.kind {
+            DirectiveKind::HostData => self.run_host_data(directive, body, end, test),
+            DirectiveKind::Data => self.run_data(directive, body, end, test),
+            _ => {
+                let span = directive.clause(ClauseKind::If).map_or(directive.span, |clause| clause.span);
+                self.branch(test, span, |machine, holds| match (holds, test) {
+                    (true, _) => machine.run_kernel(directive, body, end),
+                    (false, Test::Always(_)) => machine.run_block(body, end),
+                    (false, _) => machine.on_unknown_side(|machine| machine.run_block(body, end)),
+                });
+                if test != Test::Always(true) {
+                    self.outcome.doubt_site(directive.span, directive.kind);
+                }
+            }
+        }
+    }
+
+    fn run_data(&mut self, directive: &'p Directive, body: &'p [Stmt], end: Span, test: Test) {
+        let (mut held, mut queue, since) = (Vec::new(), None, self.tick());
+        self.when(test, directive, |machine| {
+            queue = machine.begin_queued(directive);
+            let items = machine.items(directive);
+            held = machine.hold_all(items, queue.as_ref());
+            machine.run_attachments(directive);
+        });
+        self.frame_mut().regions.push(directive);
+        self.run_block(body, end);
+        self.frame_mut().regions.retain(|region| !std::ptr::eq(*region, directive));
+        self.note_directive();
+        self.on_each_exit(since, |machine, _| {
+            machine.when(test, directive, |machine| machine.release_all(&held, queue.as_ref()))
+        });
+    }
+
+    fn run_host_data(&mut self, directive: &'p Directive, body: &'p [Stmt], end: Span, test: Test) {
+        let (mut is_exact, mut bindings) = (test == Test::Always(true), Vec::new());
+        for (clause, operand) in directive.operands() {
+            let slot = self.quietly(|machine| machine.slot(&operand.expr));
+            let (term, set) = self.open(slot);
+            let Some(place) = term.place() else { continue };
+            let is_pointer = matches!(place.ty, Ty::Pointer(_));
+            let Some(target) = (if is_pointer { self.peek(&place).target().cloned() } else { Some(place.clone()) })
+            else {
+                continue;
+            };
+            let origin = Arc::new(self.origin(directive, clause, operand));
+            let start = if is_pointer { self.span_from(&target, Poly::UNKNOWN) } else { target.clone() };
+            let mut item = self.item(origin, start, set);
+            item.region =
+                crate::analysis::device::Region { bytes: crate::analysis::device::Interval::UNKNOWN, ..item.region };
+            let status = self.status(&item);
+            if directive.has(ClauseKind::IfPresent) {
+                is_exact &= matches!(status, Status::Present(_));
+            } else if test == Test::Always(true) {
+                self.require_presence(&item, &status);
+            }
+            self.provisional.last_used.insert(target.object, self.clock);
+            let device = Place { on_device: true, ..target };
+            let term =
+                if is_pointer { Term::Value(Value::Pointer(device.into(), set)) } else { Term::Place(device.clone()) };
+            match operand.expr.name() {
+                Some(name) => bindings.push((name, term)),
+                None => is_exact = false,
+            }
+        }
+        self.scoped(end, |machine| match test {
+            Test::Always(false) => machine.run_all(body),
+            _ if is_exact => {
+                machine.frame_mut().bindings.extend(bindings);
+                machine.run_all(body);
+            }
+            _ => machine.on_unknown_side(|machine| machine.run_all(body)),
+        });
+    }
+
+    fn check_device_pointer(&mut self, operand: &'p Operand) {
+        let term = self.quietly(|machine| machine.term(&operand.expr));
+        let target = match term {
+            Term::Place(place) if self.in_fortran() => Some(place),
+            term => self.quietly(|machine| machine.load(term, &operand.expr)).target().cloned(),
+        };
+        let Some(target) =
+            target.filter(|it| !it.on_device && self.object(it.object).storage != super::memory::Storage::Device)
+        else {
+            return;
+        };
+        let object = self.object(target.object);
+        if !object.untracked
+            && object.storage != super::memory::Storage::Foreign
+            && !self.side_unknown
+            && !object.declared
+        {
+            self.report_at(
+                HazardKind::WrongAddressSpace { wants_device: true },
+                operand.symbol,
+                operand.expr.span,
+                target.object,
+            );
+        }
+        self.lose_track(target.object);
+    }
+
+    pub(super) fn note_site(&mut self, span: Span, end: Option<Span>, kind: DirectiveKind, is_call: bool) {
+        let procedure = self.frame().routine.map_or_else(Name::default, |routine| routine.procedure.name);
+        self.outcome.add_site(span, end, kind, is_call, procedure);
+    }
+
+    pub(super) fn current_side(&self, item: &Item<'p>) -> Current {
+        let device = self.device(item.place.object);
+        let is_stale =
+            |side| device.stale(side).0.iter().any(|fact| !self.geometry().disjoint(&fact.region, &item.region));
+        match (is_stale(Side::Host), is_stale(Side::Device)) {
+            _ if self.object(item.place.object).untracked => Current::Unknown,
+            (true, false) => Current::Device,
+            (false, true) => Current::Host,
+            (false, false) if device.presence.is_absent() => Current::Host,
+            (false, false) if device.in_sync.is_some() => Current::Both,
+            _ => Current::Unknown,
+        }
+    }
+
+    /// Records what an operand moves each way.
+    pub(super) fn predict(&mut self, item: &Item<'p>, current: Current, up: Effect, down: Effect) {
+        let origin = &item.origin;
+        let entry = Entry {
+            symbol: origin.symbol,
+            span: origin.event.span,
+            clause: origin.kind.name(),
+            implicit: origin.form == Form::Implicit,
+            storage: item.storage,
+            declared: self.object(item.place.object).declared
+                && self.object(item.place.object).storage == super::memory::Storage::Global,
+            to_device: up.moves,
+            to_host: down.moves,
+            bytes: self.size(&item.bytes),
+            current,
+            reason: if up.moves != Moves::Never || down.moves == Moves::Never && !up.reason.is_empty() {
+                up.reason
+            } else {
+                down.reason
+            },
+        };
+        self.outcome.add_entry(origin.directive, origin.directive_kind, entry);
+    }
+
+    pub(super) fn hold_all(&mut self, items: Vec<Item<'p>>, queue: Option<&Queue>) -> Vec<Held<'p>> {
+        let hold = |item: Item<'p>| {
+            let (current, time) = (self.current_side(&item), self.tick());
+            Held { entry: self.enter(&item, Hold::Structured, queue), item, current, time }
+        };
+        items.into_iter().map(hold).collect()
+    }
+
+    pub(super) fn release_all(&mut self, held: &[Held<'p>], queue: Option<&Queue>) {
+        for Held { item, entry, current, time } in held.iter().rev() {
+            let is_used = self.provisional.last_used.get(&item.place.object).is_some_and(|used| used > time);
+            let is_costly = item.origin.form == Form::Clause && entry.is_new && item.place.ty.rank() > 0;
+            if is_costly && !is_used && self.last_blind_spot < *time && self.start == super::Start::Procedure {
+                self.report_at(
+                    HazardKind::Unused { origin: item.origin.clone() },
+                    item.origin.symbol,
+                    item.origin.event.span,
+                    item.place.object,
+                );
+            }
+            let exit = self.exit(item, Hold::Structured, false, queue);
+            self.predict(item, *current, *entry, exit);
+        }
+    }
+}
+
+/// The same data in `copyin` and `copyout` is reported as a conflict, and then taken as `copy`.
+fn merge_repeats(items: &mut Vec<Item>) {
+    let mut index = 0;
+    while index < items.len() {
+        let is_same =
+            |other: &Item| other.origin.text == items[index].origin.text && other.storage == items[index].storage;
+        let Some(first) = items[..index].iter().position(is_same) else {
+            index += 1;
+            continue;
+        };
+        let repeat = items.remove(index);
+        let kept = &mut items[first];
+        (kept.uploads, kept.downloads) = (kept.uploads || repeat.uploads, kept.downloads || repeat.downloads);
+        if matches!(kept.origin.kind, ClauseKind::Present | ClauseKind::NoCreate) {
+            kept.origin = repeat.origin;
+        }
+    }
+}

@@ -1,0 +1,359 @@
+//! Evaluates expressions.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::access::Access;
+use super::value::{Place, Term, Ty, Value};
+use crate::analysis::symbolic::{Poly, Test};
+use crate::ir::{BinaryOp, Expr, ExprKind, Name, NumberClass};
+
+impl<'p> Machine<'p> {
+    pub(super) fn value(&mut self, expr: &'p Expr) -> Value<'p> {
+        let term = self.term(expr);
+        self.load(term, expr)
+    }
+
+    pub(super) fn number(&mut self, expr: &'p Expr) -> Poly {
+        self.value(expr).number()
+    }
+
+    pub(super) fn test(&mut self, expr: &'p Expr) -> Test {
+        let value = self.value(expr);
+        self.truth(&value)
+    }
+
+    pub(super) fn truth(&mut self, value: &Value<'p>) -> Test {
+        match value {
+            Value::Pointer(_, set) => *set,
+            other => self.atoms.is_zero(&other.number()).negated(),
+        }
+    }
+
+    /// What an expression stands for, without reading it.
+    pub(super) fn term(&mut self, expr: &'p Expr) -> Term<'p> {
+        let slot = self.slot(expr);
+        self.open(slot).0
+    }
+
+    /// Reads a term. A C array gives its address.
+    pub(super) fn load(&mut self, term: Term<'p>, expr: &'p Expr) -> Value<'p> {
+        match term {
+            Term::Value(value) => value,
+            Term::Type(Ty::Opaque(name)) => Value::Number(self.size_of(&Ty::Opaque(name))),
+            Term::Type(_) => Value::Unknown,
+            Term::Place(place) => match &place.ty {
+                Ty::Array(shape) if !self.in_fortran() => place.advanced(&Poly::ZERO, shape.element.clone()).address(),
+                _ => {
+                    self.access(&place, Access::Read, expr);
+                    self.peek(&place)
+                }
+            },
+        }
+    }
+
+    /// Like [`Machine::term`], but an allocatable or a Fortran pointer gives its handle.
+    pub(super) fn slot(&mut self, expr: &'p Expr) -> Term<'p> {
+        self.steps += 1;
+        Term::Value(match &expr.kind {
+            ExprKind::Int(value) => Value::Number(Poly::from(*value)),
+            ExprKind::Bool(value) => Value::Number(Poly::from(i64::from(*value))),
+            ExprKind::Literal(class, bytes) => Value::Scalar(*class, bytes.map(i64::from)),
+            ExprKind::Null => Value::Null,
+            ExprKind::Name(name) => {
+                let term = self.name(*name, expr.span);
+                self.check_global(&term, expr);
+                return term;
+            }
+            ExprKind::Qualified(scope, name) => return self.qualified(*scope, *name, expr),
+            ExprKind::Member(base, name) => {
+                let base = self.term(base);
+                return self.member(base, *name);
+            }
+            ExprKind::Deref(pointer) => return self.dereference(pointer),
+            ExprKind::Index(base, index) => return self.element(expr, base, index),
+            ExprKind::Apply(callee, arguments) => return self.apply(expr, callee, arguments),
+            ExprKind::AddressOf(operand) => match self.term(operand) {
+                Term::Place(place) => place.address(),
+                Term::Value(Value::Record(place)) => Value::Pointer(place, Test::Always(true)),
+                Term::Value(routines @ Value::Routines(_)) => routines,
+                _ => Value::Unknown,
+            },
+            ExprKind::Negate(operand) => match self.value(operand) {
+                Value::Number(number) => Value::Number(number.times(-1)),
+                other => other,
+            },
+            ExprKind::Not(operand) => Value::Number(self.test(operand).negated().number()),
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
+            ExprKind::Conditional(condition, yes, no) => self.conditional(condition, yes, no),
+            ExprKind::Assign { target, op, value } => self.assign(expr, target, *op, value),
+            ExprKind::PostStep(target, step) => {
+                let term = self.term(target);
+                let old = self.load(term.clone(), target);
+                let new = self.combine(BinaryOp::Add, old.clone(), Value::Number(Poly::from(*step)));
+                term.place().into_iter().for_each(|place| self.store(&place, new.clone(), target, true));
+                old
+            }
+            ExprKind::Cast(ty, operand) => {
+                let (ty, operand_term) = (self.resolve(ty), self.term(operand));
+                if matches!(ty, Ty::Handle { .. }) {
+                    return operand_term;
+                }
+                let value = self.load(operand_term, operand);
+                self.convert(value, &ty)
+            }
+            ExprKind::SizeOfType(ty) => {
+                let ty = self.resolve(ty);
+                Value::Number(self.size_of(&ty))
+            }
+            ExprKind::SizeOf(operand) => Value::Number(self.size_of_expression(operand)),
+            ExprKind::New { ty, count, arguments } => {
+                let (ty, count) = (self.resolve(ty), count.as_ref().map(|count| self.number(count)));
+                self.new_expression(expr, ty, count, arguments.iter())
+            }
+            ExprKind::Delete(pointer) => {
+                let pointer = self.value(pointer);
+                self.delete(&pointer, expr);
+                Value::Unknown
+            }
+            ExprKind::Lambda(body) => Value::Lambda(body, self.frame().time),
+            _ => {
+                expr.each_child(&mut |part| {
+                    let value = self.value(part);
+                    if let Value::Pointer(place, _) = value {
+                        self.lose_track(place.object);
+                    }
+                });
+                Value::Unknown
+            }
+        })
+    }
+
+    fn qualified(&mut self, scope: Name, name: Name, expr: &'p Expr) -> Term<'p> {
+        if let Ty::Record(class) = self.named_type(scope, &[])
+            && let Some(field) = self.field(&class, name).filter(|field| field.variable.attributes.saved)
+        {
+            return self.in_class(&class, |machine| machine.static_variable(field.variable, class.home));
+        }
+        self.name(name, expr.span)
+    }
+
+    fn size_of_expression(&mut self, operand: &'p Expr) -> Poly {
+        let ty = self.quietly(|machine| machine.static_type(operand));
+        self.size_of(&ty)
+    }
+
+    /// The type of a designator, even where a pointer on the way is null or unset.
+    fn static_type(&mut self, expr: &'p Expr) -> Ty<'p> {
+        match &expr.kind {
+            ExprKind::Deref(base) | ExprKind::Index(base, _) => match self.static_type(base) {
+                Ty::Pointer(target) | Ty::Vector(target) => Rc::unwrap_or_clone(target),
+                Ty::Array(shape) => shape.element.clone(),
+                _ => Ty::Unknown,
+            },
+            ExprKind::Member(base, name) => match self.static_type(base) {
+                Ty::Record(class) => self.field(&class, *name).map_or(Ty::Unknown, |field| field.ty.plain().clone()),
+                _ => Ty::Unknown,
+            },
+            _ => match self.term(expr) {
+                Term::Place(Place { ty: Ty::Unknown, .. }) => expr.name().map_or(Ty::Unknown, Ty::Opaque),
+                Term::Place(Place { ty, .. }) | Term::Type(ty) => ty,
+                Term::Value(Value::Pointer(target, _)) => Ty::Pointer(Rc::new(target.ty.clone())),
+                Term::Value(_) => Ty::Unknown,
+            },
+        }
+    }
+
+    fn dereference(&mut self, pointer: &'p Expr) -> Term<'p> {
+        match self.value(pointer) {
+            Value::Pointer(target, _) => Term::Place(Rc::unwrap_or_clone(target)),
+            Value::Record(object) => {
+                self.lose_track(object.object);
+                Term::UNKNOWN
+            }
+            routines @ Value::Routines(_) => Term::Value(routines),
+            _ => Term::UNKNOWN,
+        }
+    }
+
+    fn element(&mut self, expr: &'p Expr, base: &'p Expr, index: &'p Expr) -> Term<'p> {
+        let term = self.term(base);
+        if let Term::Place(place) = &term {
+            match place.ty {
+                Ty::Record(_) => return self.call_operator(expr, place, "operator[]", &[index]),
+                Ty::Pointer(_) => self.access(place, Access::Read, base),
+                Ty::Opaque(_) => self.lose_track(place.object),
+                _ => {}
+            }
+        }
+        match self.as_array(term) {
+            Some(array) => Term::Place(self.index(&array, [index].into_iter())),
+            None => {
+                self.value(index);
+                Term::UNKNOWN
+            }
+        }
+    }
+
+    pub(super) fn convert(&mut self, value: Value<'p>, ty: &Ty<'p>) -> Value<'p> {
+        match (value, ty) {
+            (Value::Pointer(place, set), Ty::Pointer(target)) if !matches!(**target, Ty::Unknown) => {
+                Value::Pointer(Rc::new(place.with_type((**target).clone())), set)
+            }
+            (Value::Pointer(_, set), Ty::Number(NumberClass::Logical, _)) => Value::Number(set.number()),
+            (Value::Pointer(place, _), Ty::Number(..)) => {
+                self.lose_track(place.object);
+                Value::Unknown
+            }
+            (Value::Number(zero), Ty::Pointer(_)) if zero == Poly::ZERO => Value::Null,
+            (Value::Scalar(..), Ty::Number(..)) if ty.is_integral() => Value::Number(Poly::UNKNOWN),
+            (_, Ty::Number(class, bytes)) if !ty.is_integral() => Value::Scalar(*class, bytes.constant()),
+            (value, _) => value,
+        }
+    }
+
+    /// Evaluates an operand that runs only where `test` holds.
+    fn guarded<T>(&mut self, test: Test, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.state.path.depth();
+        self.assume(test);
+        let result = evaluate(self);
+        self.state.path.truncate(depth);
+        result
+    }
+
+    fn conditional(&mut self, condition: &'p Expr, yes: &'p Expr, no: &'p Expr) -> Value<'p> {
+        let test = self.test(condition);
+        let mut values = Vec::new();
+        self.branch(test, condition.span, |machine, holds| values.push(machine.value(if holds { yes } else { no })));
+        match (values.pop(), values.pop(), test) {
+            (Some(no), Some(yes), Test::When(literal)) => {
+                let guards = [literal, literal.negated()]
+                    .map(|it| crate::analysis::symbolic::Guard::new([it].into_iter(), self.clock));
+                self.either(yes, no, &guards)
+            }
+            (only, ..) => only.unwrap_or(Value::Unknown),
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &'p Expr, right: &'p Expr) -> Value<'p> {
+        if !matches!(op, BinaryOp::And | BinaryOp::Or) {
+            let (a, b) = (self.value(left), self.value(right));
+            return self.combine(op, a, b);
+        }
+        let flip = |test: Test| if op == BinaryOp::Or { test.negated() } else { test };
+        let first = self.test(left);
+        let first = self.decide(flip(first));
+        let both = match first {
+            Test::Always(false) => first,
+            _ => {
+                let second = flip(self.guarded(first, |machine| machine.test(right)));
+                self.atoms.both(first, second)
+            }
+        };
+        Value::Number(flip(both).number())
+    }
+
+    pub(super) fn combine(&mut self, op: BinaryOp, a: Value<'p>, b: Value<'p>) -> Value<'p> {
+        use BinaryOp::*;
+        let is_comparison = matches!(op, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual);
+        match (op, a, b) {
+            (Comma, _, b) => b,
+            (Add | Subtract, Value::Pointer(place, set), step @ (Value::Number(_) | Value::Unknown))
+            | (Add, step @ (Value::Number(_) | Value::Unknown), Value::Pointer(place, set)) => {
+                let bytes = (&step.number() * &self.size_of(&place.ty)).times(if op == Add { 1 } else { -1 });
+                Value::Pointer(Rc::new(place.advanced(&bytes, place.ty.clone())), set)
+            }
+            (Equal | NotEqual, Value::Pointer(_, set), other) | (Equal | NotEqual, other, Value::Pointer(_, set))
+                if other.number() == Poly::ZERO =>
+            {
+                Value::Number(if op == Equal { set.negated() } else { set }.number())
+            }
+            (_, a @ (Value::Number(_) | Value::Null), b @ (Value::Number(_) | Value::Null)) => {
+                Value::Number(self.arithmetic(op, a.number(), b.number()))
+            }
+            _ if is_comparison => Value::Number(self.atoms.any_test().number()),
+            (_, scalar @ Value::Scalar(..), Value::Number(_)) | (_, Value::Number(_), scalar @ Value::Scalar(..)) => {
+                scalar
+            }
+            (_, Value::Scalar(a, x), Value::Scalar(b, y)) if a == b => {
+                Value::Scalar(a, x.zip(y).map(|(x, y)| x.max(y)))
+            }
+            _ => Value::Unknown,
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, a: Poly, b: Poly) -> Poly {
+        use BinaryOp::*;
+        let numbers = a.constant().zip(b.constant());
+        let small = b.constant().and_then(|it| u32::try_from(it).ok()).filter(|it| *it < 63);
+        let fold = |value: Option<i64>| value.map_or(Poly::UNKNOWN, Poly::from);
+        match (op, numbers, small) {
+            (Add, ..) => &a + &b,
+            (Subtract, ..) => &a - &b,
+            (Multiply, ..) => &a * &b,
+            (Divide, Some((a, b)), _) => fold(a.checked_div(b)),
+            (Divide, ..) => a.divide(&b).unwrap_or_else(|| self.atoms.apply("/", a, b)),
+            (Remainder, Some((a, b)), _) => fold(a.checked_rem(b)),
+            (Remainder, ..) => self.atoms.apply("%", a, b),
+            (Power, _, Some(exponent)) => (0..exponent).fold(Poly::ONE, |product, _| &product * &a),
+            (Power, ..) => self.atoms.apply("**", a, b),
+            (ShiftLeft, _, Some(bits)) => a.times(1 << bits),
+            (ShiftLeft, ..) => self.atoms.apply("<<", a, b),
+            (ShiftRight, _, Some(bits)) => self.arithmetic(Divide, a, Poly::from(1 << bits)),
+            (Equal, ..) => self.atoms.is_zero(&(&a - &b)).number(),
+            (NotEqual, ..) => self.atoms.is_zero(&(&a - &b)).negated().number(),
+            (GreaterOrEqual, ..) => self.atoms.is_non_negative(&(&a - &b)).number(),
+            (Less, ..) => self.atoms.is_non_negative(&(&a - &b)).negated().number(),
+            (LessOrEqual, ..) => self.arithmetic(GreaterOrEqual, b, a),
+            (Greater, ..) => self.arithmetic(Less, b, a),
+            _ => Poly::UNKNOWN,
+        }
+    }
+
+    fn assign(&mut self, expr: &'p Expr, target: &'p Expr, op: Option<BinaryOp>, source: &'p Expr) -> Value<'p> {
+        let source_term = self.term(source);
+        let mut value = self.load(source_term.clone(), source);
+        let slot = self.slot(target);
+        if let Term::Place(handle @ Place { ty: Ty::Handle { owns: true, .. }, .. }) = &slot {
+            self.allocate_on_assignment(handle, &source_term, target);
+        }
+        let Term::Place(place) = self.open(slot).0 else {
+            value.target().into_iter().for_each(|it| self.lose_track(it.object));
+            return value;
+        };
+        if matches!(place.ty, Ty::Record(_))
+            && !self.in_fortran()
+            && (op.is_some() || self.has_method(&place, "operator="))
+        {
+            self.call_unseen_method(expr, &place, &[source_term]);
+            return Value::Unknown;
+        }
+        if let Some(op) = op {
+            let old = self.load(Term::Place(place.clone()), target);
+            value = self.combine(op, old, value);
+        }
+        let is_copy =
+            matches!(source.kind, ExprKind::Int(_) | ExprKind::Bool(_) | ExprKind::Null) || source.name().is_some();
+        self.store(&place, value.clone(), target, op.is_some() || !is_copy);
+        value
+    }
+
+    /// Writes a value. `computed` says that the same assignment may give another value next time.
+    pub(super) fn store(&mut self, place: &Place<'p>, value: Value<'p>, target: &'p Expr, computed: bool) {
+        self.access(place, Access::Write, target);
+        let value = match (&place.ty, value) {
+            (Ty::Vector(_), _) => return self.replace_vector(place),
+            (Ty::Pointer(_), Value::Pointer(address, set)) => {
+                self.note_allocation(place, address.object, target);
+                Value::Pointer(address, set)
+            }
+            (_, value) => value,
+        };
+        self.poke(place, value);
+        if (place.ty.is_integral() || place.ty.holds_address())
+            && let Some(cell) = self.cell(place)
+        {
+            self.cells[cell as usize].counts = computed;
+        }
+    }
+}

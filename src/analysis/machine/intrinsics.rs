@@ -1,0 +1,235 @@
+//! Fortran's intrinsic procedures, and the functions of C and C++ whose results matter.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::call::Call;
+use super::memory::Storage;
+use super::value::{Place, Term, Ty, Value};
+use crate::analysis::hazard::Release;
+use crate::analysis::symbolic::{Poly, Test};
+use crate::ir::{Argument, BinaryOp, Expr, NumberClass};
+
+/// Intrinsic functions that read their arguments.
+const READERS: &str = " abs acos aimag aint all alog alog10 amax1 amin1 anint any asin atan atan2 btest ceiling char cmplx conjg \
+    cos cosh count cshift dabs datan dble dcmplx dconjg dcos dexp dimag dlog dmax1 dmin1 dot_product dreal dsin dsqrt eoshift erf \
+    erfc exp findloc float floor gamma iabs iachar iand ichar ieor index ior ishft isnan ieee_is_nan len_trim log log10 logical \
+    matmul maxloc maxval merge minloc minval nint norm2 not pack product real repeat reshape scan sign sin sinh sngl spread sqrt \
+    sum tan tanh transfer transpose trim adjustl adjustr unpack verify achar command_argument_count iargc ";
+/// Intrinsic functions that look only at their arguments' types and shapes.
+const INQUIRIES: &str =
+    " shape len epsilon huge tiny precision range digits radix rank is_contiguous bit_size new_line ";
+
+/// A named constant from a module or header that the compiler supplies.
+pub fn constant(name: &str) -> Option<i64> {
+    Some(match name {
+        "acc_async_noval" => super::queues::NO_VALUE,
+        "acc_async_sync" => super::queues::SYNCHRONOUS,
+        "int8" | "c_int8_t" | "c_bool" | "true" => 1,
+        "int16" | "c_short" | "c_int16_t" => 2,
+        "int32" | "real32" | "c_int" | "c_float" | "c_int32_t" | "c_float_complex" => 4,
+        "int64" | "real64" | "c_long" | "c_long_long" | "c_double" | "c_size_t" | "c_int64_t" | "c_double_complex" => 8,
+        "real128" => 16,
+        "false" => 0,
+        _ => return None,
+    })
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn intrinsic(&mut self, name: &str, expr: &'p Expr, arguments: &'p [Argument]) -> Option<Term<'p>> {
+        let argument = |index: usize| arguments.get(index).map(|it| &it.value);
+        Some(Term::number(match (name, argument(0)) {
+            ("present", Some(first)) => self.presence_of(first.name()?).number(),
+            ("allocated" | "associated", Some(first)) if arguments.len() == 1 => {
+                let slot = self.slot(first);
+                self.open(slot).1.number()
+            }
+            ("associated", _) => Poly::UNKNOWN,
+            ("size" | "lbound" | "ubound", Some(first)) => self.shape_inquiry(name, first, argument(1)),
+            ("sizeof" | "c_sizeof", Some(first)) => {
+                self.term(first).place().map_or(Poly::UNKNOWN, |place| self.size_of(&place.ty))
+            }
+            ("kind" | "storage_size", Some(first)) => match self.quietly(|machine| machine.term(first)) {
+                Term::Place(Place { ty, .. }) => self.kind_of(ty.element(), name),
+                Term::Value(Value::Scalar(class, None)) => self.kind_of(&Ty::number(class, 4), name),
+                Term::Value(value) => self.kind_of(&value.ty(), name),
+                Term::Type(_) => Poly::UNKNOWN,
+            },
+            ("selected_real_kind" | "selected_int_kind", Some(first)) => {
+                let limits = if name == "selected_int_kind" {
+                    &[(2, 1), (4, 2), (9, 4), (18, 8)][..]
+                } else {
+                    &[(6, 4), (15, 8), (33, 16)]
+                };
+                let digits = self.number(first).constant();
+                limits
+                    .iter()
+                    .find(|(most, _)| digits.is_some_and(|it| it <= *most))
+                    .map_or(Poly::UNKNOWN, |(_, kind)| Poly::from(*kind))
+            }
+            ("int", Some(first)) => self.number(first),
+            ("min" | "max" | "min0" | "max0" | "mod" | "modulo", Some(_)) => {
+                let values: Vec<_> = arguments.iter().map(|it| self.value(&it.value)).collect();
+                return Some(Term::Value(values.into_iter().reduce(|a, b| self.fold(name, a, b))?));
+            }
+            ("c_loc" | "loc" | "c_devloc", Some(first)) => {
+                return Some(self.term(first).place().map_or(Term::UNKNOWN, |it| Term::Value(it.address())));
+            }
+            ("c_f_pointer", Some(first)) => {
+                self.value(first).target().into_iter().for_each(|target| self.lose_track(target.object));
+                self.slot(argument(1)?).place().into_iter().for_each(|slot| self.poke(&slot, Value::Unknown));
+                Poly::UNKNOWN
+            }
+            ("move_alloc", Some(first)) => {
+                let [from, to] = if arguments[0].keyword.is_some_and(|it| it == "to") {
+                    [argument(1)?, first]
+                } else {
+                    [first, argument(1)?]
+                };
+                let (from, to) = (self.slot(from).place()?, self.slot(to).place()?);
+                let (moved, old) = (self.peek(&from), self.peek(&to));
+                self.free(&old, Release::Reallocated, expr.span, argument(1));
+                self.poke(&to, moved);
+                self.poke(&from, Value::Null);
+                Poly::UNKNOWN
+            }
+            _ if is_listed(INQUIRIES, name) => return Some(Term::UNKNOWN),
+            _ if is_listed(READERS, name) => {
+                arguments.iter().for_each(|it| drop(self.value(&it.value)));
+                return Some(Term::UNKNOWN);
+            }
+            _ => return None,
+        }))
+    }
+
+    fn kind_of(&self, ty: &Ty<'p>, inquiry: &str) -> Poly {
+        match ty {
+            Ty::Number(_, bytes) if inquiry == "storage_size" => bytes.times(8),
+            Ty::Number(NumberClass::Complex, bytes) => bytes.divide(&Poly::from(2)).unwrap_or(Poly::UNKNOWN),
+            Ty::Number(_, bytes) => bytes.clone(),
+            _ => Poly::UNKNOWN,
+        }
+    }
+
+    fn shape_inquiry(&mut self, name: &str, array: &'p Expr, dimension: Option<&'p Expr>) -> Poly {
+        let Some(Place { ty: Ty::Array(shape), .. }) = self.term(array).place() else { return Poly::UNKNOWN };
+        let index = match dimension {
+            Some(expr) => self.number(expr).constant().and_then(|it| usize::try_from(it - 1).ok()),
+            None if name == "size" => return shape.dims.iter().fold(Poly::ONE, |product, dim| &product * &dim.extent),
+            None => None,
+        };
+        match (index.and_then(|index| shape.dims.get(index)), name) {
+            (Some(dim), "size") => dim.extent.clone(),
+            (Some(dim), "lbound") if shape.stated => dim.lower.clone(),
+            (Some(dim), "ubound") if shape.stated => (&dim.lower + &dim.extent).plus(-1),
+            _ => Poly::UNKNOWN,
+        }
+    }
+
+    fn fold(&mut self, name: &str, a: Value<'p>, b: Value<'p>) -> Value<'p> {
+        let (Value::Number(a), Value::Number(b)) = (a, b) else { return Value::Unknown };
+        Value::Number(match (name.starts_with("max"), a.distance(&b)) {
+            _ if name.starts_with("mod") => self.arithmetic(BinaryOp::Remainder, a, b),
+            (wants_more, Some(gap)) => {
+                if (gap > 0) == wants_more {
+                    a
+                } else {
+                    b
+                }
+            }
+            (true, None) => self.atoms.apply("max", a, b),
+            (false, None) => self.atoms.apply("min", a, b),
+        })
+    }
+
+    /// The allocators of C and C++, and the few other functions whose results are followed.
+    pub(super) fn call_standard(&mut self, name: &str, call: &Call<'p, '_>) -> Option<Term<'p>> {
+        if self.in_fortran() {
+            return None;
+        }
+        let mut value = |index: usize| call.actuals.get(index).map_or(Value::Unknown, |it| self.peek_actual(it));
+        let bytes = match name.strip_prefix("__builtin_").unwrap_or(name) {
+            "malloc" | "alloca" | "_mm_malloc" => value(0).number(),
+            "calloc" => &value(0).number() * &value(1).number(),
+            "aligned_alloc" | "memalign" => value(1).number(),
+            "posix_memalign" | "cudaMallocHost" | "cudaHostAlloc" | "cudaMallocManaged" => {
+                let (slot, bytes) = (value(0), value(if name == "posix_memalign" { 2 } else { 1 }).number());
+                let block = self.new_block(Storage::Heap, bytes, call.expr.span);
+                self.object_mut(block.object).untracked |= name == "cudaMallocManaged";
+                self.store_through(&slot, block.address());
+                return Some(Term::number(Poly::ZERO));
+            }
+            "realloc" => {
+                let (old, bytes) = (value(0), value(1).number());
+                if self.free(&old, Release::Reallocated, call.expr.span, call.actuals.first().map(|it| it.expr)) {
+                    let block = self.new_block(Storage::Heap, bytes, call.expr.span);
+                    self.blur(block.object);
+                    return Some(Term::Value(block.address()));
+                }
+                bytes
+            }
+            "free" | "_mm_free" | "cudaFreeHost" => {
+                let old = value(0);
+                self.free(&old, Release::Freed, call.expr.span, call.actuals.first().map(|it| it.expr));
+                return Some(Term::UNKNOWN);
+            }
+            "min" | "max" if call.actuals.len() == 2 => {
+                let [a, b] = [0, 1].map(|index| self.load(call.actuals[index].slot.clone(), call.actuals[index].expr));
+                return Some(Term::Value(self.fold(name, a, b)));
+            }
+            "abs" => {
+                return Some(self.call_described(call, &super::library::from_settings(&[super::library::Use::Read])));
+            }
+            "move" | "forward" | "ref" | "cref" | "expect" | "assume_aligned" => {
+                return Some(call.actuals.first()?.slot.clone());
+            }
+            "swap" => {
+                let (a, b) = (call.actuals.first()?.slot.clone().place()?, call.actuals.get(1)?.slot.clone().place()?);
+                self.swap(&a, &b);
+                return Some(Term::UNKNOWN);
+            }
+            "make_unique" | "make_shared" => {
+                let Term::Type(ty) = self.type_argument(call.template.first()?) else { return None };
+                return Some(Term::Value(match ty.shape() {
+                    Some(shape) => {
+                        let count = self.peek_actual(call.actuals.first()?).number();
+                        self.new_with(call.expr, shape.element.clone(), Some(count), &[])
+                    }
+                    None => self.new_with(call.expr, ty, None, call.actuals),
+                }));
+            }
+            _ => return None,
+        };
+        Some(Term::Value(self.new_block(Storage::Heap, bytes, call.expr.span).address()))
+    }
+
+    /// Sets the pointer whose address is `slot`.
+    pub(super) fn store_through(&mut self, slot: &Value<'p>, value: Value<'p>) {
+        match slot.target() {
+            Some(slot) => self.poke(&slot.with_type(Ty::Pointer(Rc::new(Ty::Unknown))), value),
+            None => value.target().into_iter().for_each(|it| self.lose_track(it.object)),
+        }
+    }
+
+    pub(super) fn swap(&mut self, a: &Place<'p>, b: &Place<'p>) {
+        if matches!(a.ty, Ty::Record(_) | Ty::Array(_)) {
+            for place in [a, b] {
+                self.overwrite(place);
+                self.blur(place.object);
+            }
+            return;
+        }
+        let (first, second) = (self.peek(a), self.peek(b));
+        self.poke(a, second);
+        self.poke(b, first);
+    }
+
+    pub(super) fn unknown_truth(&mut self) -> Term<'p> {
+        let test: Test = self.atoms.any_test();
+        Term::number(test.number())
+    }
+}
+
+fn is_listed(list: &str, name: &str) -> bool {
+    list.match_indices(name).any(|(at, _)| list.as_bytes()[at - 1] == b' ' && list.as_bytes()[at + name.len()] == b' ')
+}

@@ -1,0 +1,380 @@
+//! Compute constructs, and what device code needs of the data that it touches.
+
+use std::sync::Arc;
+
+use super::Machine;
+use super::access::Access;
+use super::memory::Storage;
+use super::private::{Parallel, Private};
+use super::queues::Queue;
+use super::runtime::Status;
+use super::value::{Place, Term};
+use crate::analysis::device::{Interval, Mapping, Member, ObjectId, Region, Side, Work};
+use crate::analysis::hazard::{Event, Form, HazardKind, Origin, Whereabouts};
+use crate::analysis::symbolic::{Guard, Poly, Verdict};
+use crate::ir::{ClauseKind, Directive, Expr, Stmt};
+use crate::source::Span;
+
+pub struct Kernel<'p> {
+    /// None in a `routine` whose caller is unknown.
+    pub directive: Option<&'p Directive>,
+    pub launch: Event,
+    /// The frame that holds the construct.
+    pub frame: usize,
+    /// The length of the path at the launch.
+    pub depth: usize,
+    pub began: crate::analysis::symbolic::Time,
+    pub queue: Option<Queue>,
+    pub privates: Vec<Private<'p>>,
+    pub loops: Vec<Parallel<'p>>,
+    /// The C pointers that no visible clause gives a section.
+    pub bare_pointers: Vec<ObjectId>,
+    /// The data under `no_create`.
+    pub optional: Vec<(ObjectId, Arc<Origin>)>,
+    /// The hull of all accesses to each object.
+    pub touched: Vec<(ObjectId, Interval)>,
+    /// It has touched shared data, so loop bounds from now on are surely computed on the device.
+    pub has_worked: bool,
+    pub is_atomic: bool,
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn new_kernel(&self, directive: Option<&'p Directive>, span: Span, queue: Option<Queue>) -> Kernel<'p> {
+        let mut launch = self.event(span);
+        launch.statement = launch.statement.to(span);
+        Kernel {
+            directive,
+            launch,
+            frame: self.frames.len() - 1,
+            depth: self.state.path.depth(),
+            began: self.clock,
+            queue,
+            privates: Vec::new(),
+            loops: Vec::new(),
+            bare_pointers: Vec::new(),
+            optional: Vec::new(),
+            touched: Vec::new(),
+            has_worked: false,
+            is_atomic: false,
+        }
+    }
+
+    pub(super) fn begin_routine_kernel(&mut self, span: Span) {
+        self.kernel = Some(self.new_kernel(None, span, None));
+        self.frame_mut().in_kernel = true;
+    }
+
+    pub(super) fn end_atomic(&mut self) {
+        self.kernel.iter_mut().for_each(|kernel| kernel.is_atomic = false);
+    }
+
+    pub(super) fn run_kernel(&mut self, directive: &'p Directive, body: &'p [Stmt], end: Span) {
+        let (queue, since) = (self.begin_queued(directive), self.tick());
+        let mut kernel = self.new_kernel(Some(directive), directive.span, queue.clone());
+        let items = self.items(directive);
+        let optional = items.iter().filter(|item| item.origin.kind == ClauseKind::NoCreate);
+        kernel.optional = optional.map(|item| (item.place.object, item.origin.clone())).collect();
+        let mut held = self.hold_all(items, queue.as_ref());
+        self.run_attachments(directive);
+        let bindings = self.frame().bindings.len();
+        let implicit = self.implicit_data(directive, body, &mut kernel);
+        held.extend(self.hold_all(implicit, queue.as_ref()));
+        self.kernel = Some(kernel);
+        self.atoms.enter_loop(since);
+        if directive.combined {
+            self.run_loop_construct(directive, body, end)
+        } else {
+            self.with_privates(directive, |it| it.run_block(body, end))
+        }
+        self.atoms.leave_loop();
+        // No branch leaves a kernel, and device code cannot end the program.
+        self.jumps.retain(|jump| jump.time < since);
+        let Some(kernel) = self.kernel.take() else { return };
+        self.state.dead = self.outcome.exhausted;
+        self.state.path.truncate(kernel.depth);
+        self.frame_mut().bindings.truncate(bindings);
+        self.finish_privates(&kernel);
+        for held in held.iter().filter(|held| held.entry.is_new && held.item.origin.form == Form::Clause) {
+            let is_short = |(id, used): &(ObjectId, Interval)| {
+                *id == held.item.place.object
+                    && held.item.region.bytes.length().distance(&used.length().times(2)).is_some_and(|gap| gap >= 0)
+            };
+            if kernel.touched.iter().any(is_short) && self.last_blind_spot < since {
+                let origin = &held.item.origin;
+                self.report_at(
+                    HazardKind::Oversized { origin: origin.clone() },
+                    origin.symbol,
+                    origin.event.span,
+                    held.item.place.object,
+                );
+            }
+        }
+        self.note_directive();
+        self.release_all(&held, queue.as_ref());
+    }
+
+    /// The conditions inside the kernel that are the same for all its elements.
+    pub(super) fn kernel_guard(&self) -> Guard {
+        let Some(kernel) = &self.kernel else { return Guard::default() };
+        Guard::new(self.state.path.choices(kernel.depth).filter(|it| !self.atoms.is_elementwise(it.atom)), self.clock)
+    }
+
+    /// Reports a global that a device routine names and no `declare` puts on the device.
+    pub(super) fn check_global(&mut self, term: &Term<'p>, expr: &'p Expr) {
+        let (Some(kernel), Term::Place(place), false) = (&self.kernel, term, self.quiet) else { return };
+        let (object, frame) = (self.object(place.object), self.frame());
+        if !frame.in_kernel
+            || frame.parent.is_some()
+            || object.storage != Storage::Global
+            || object.declared
+            || object.untracked
+        {
+            return;
+        }
+        let is_parameter =
+            frame.routine.is_none_or(|it| it.body().parameters.iter().any(|it| Some(it.name) == expr.name()));
+        if expr.name() == Some(object.name) && !is_parameter {
+            // A Fortran procedure with no `routine` directive can only have been inlined.
+            if !self.in_fortran() || frame.routine.is_some_and(|it| self.is_device_routine(it)) {
+                self.report_at(
+                    HazardKind::GlobalWithoutDeclare { launch: kernel.launch.span },
+                    self.symbol_of(expr),
+                    expr.span,
+                    place.object,
+                );
+            }
+            self.lose_track(place.object);
+        }
+    }
+
+    pub(super) fn device_access(&mut self, place: &Place<'p>, access: Access, expr: &'p Expr) {
+        let id = place.object;
+        if self.object(id).storage == Storage::Private {
+            return self.private_access(place, access, expr);
+        }
+        self.provisional.last_used.insert(id, self.clock);
+        if place.ty.holds_address() {
+            if access == Access::Write {
+                self.device_mut(id).links_unknown = true;
+            }
+            return;
+        }
+        let (untracked, is_buffer) = (self.object(id).untracked, self.object(id).storage == Storage::Device);
+        if untracked && self.is_discrete() {
+            return;
+        }
+        let (hull, region) = (self.region(place), self.accessed_region(place));
+        self.note_touch(id, &hull);
+        if is_buffer {
+            self.check_buffer_alive(id, expr);
+        } else if !untracked && !place.on_device && !self.check_reachable(place, &hull, expr) {
+            return;
+        }
+        let queue = self.kernel.as_ref().and_then(|kernel| kernel.queue.clone());
+        if !self.state.pending.0.is_empty() {
+            let (conflicts, action) = match access {
+                Access::Read => (&[Work::Write, Work::Upload][..], "read by this kernel"),
+                Access::Write => {
+                    (&[Work::Write, Work::Upload, Work::Read, Work::Download][..], "written by this kernel")
+                }
+            };
+            if self.unordered_work(id, &region, conflicts, queue.as_ref()).is_some() {
+                self.check_queues(id, &region, conflicts, queue.as_ref(), action, (self.symbol_of(expr), expr.span));
+            }
+        }
+        if let Some(queue) = &queue {
+            let work = if access == Access::Read { Work::Read } else { Work::Write };
+            self.enqueue(id, &region, work, queue, |machine| {
+                let launch = machine.kernel.as_ref().map(|kernel| kernel.launch.clone());
+                launch.unwrap_or_else(|| machine.event(expr.span))
+            });
+        }
+        if !untracked && !is_buffer {
+            self.check_sharing(place, access, expr);
+            self.touch(Side::Device, place, &region, access, expr);
+        }
+    }
+
+    fn note_touch(&mut self, id: ObjectId, hull: &Region) {
+        let Some(kernel) = &mut self.kernel else { return };
+        kernel.has_worked = true;
+        let bytes = if hull.member == Member::WHOLE { &hull.bytes } else { &Interval::UNKNOWN };
+        let Some((_, known)) = kernel.touched.iter_mut().find(|it| it.0 == id) else {
+            return kernel.touched.push((id, bytes.clone()));
+        };
+        known.start = bytes.start.distance(&known.start).map_or(Poly::UNKNOWN, |gap| known.start.plus(gap.min(0)));
+        known.end = bytes.end.distance(&known.end).map_or(Poly::UNKNOWN, |gap| known.end.plus(gap.max(0)));
+    }
+
+    /// Checks that the device can reach a place, and tells whether the access is worth following further.
+    fn check_reachable(&mut self, place: &Place<'p>, hull: &Region, expr: &'p Expr) -> bool {
+        let Some(kernel) = &self.kernel else { return false };
+        let (id, via) = (place.object, place.via.filter(|via| via.in_kernel));
+        let is_unconditional = self.state.path.choices(kernel.depth).next().is_none()
+            && !self.rounds.iter().any(|it| it.ragged && it.began > kernel.began);
+        let is_bare = place.via.is_some_and(|via| kernel.bare_pointers.contains(&via.object) && via.is_variable);
+        let (directive, status) = (kernel.launch.span, self.lookup(id, hull));
+        let sibling = || {
+            self.device(id)
+                .presence
+                .tables()
+                .flat_map(|it| &it.mappings)
+                .find(|it| it.region.member == hull.member)
+                .cloned()
+        };
+        let is_own = |mapping: &Mapping| {
+            mapping.origin.event.trail.as_ref().map(Arc::as_ptr) == kernel.launch.trail.as_ref().map(Arc::as_ptr)
+        };
+        let short = match &status {
+            Status::Partly(mapping, surely) if mapping.region.member == hull.member => Some((mapping.clone(), *surely)),
+            Status::Absent(_, Verdict::Certain) => sibling().map(|it| (it, true)),
+            Status::Unknown => sibling()
+                .filter(|it| {
+                    is_own(it) && self.geometry().fit(hull, &it.region) == crate::analysis::device::Fit::Outside
+                })
+                .map(|it| (it, false)),
+            // An element with a symbolic index cannot hold what a loop goes through.
+            Status::Present(mapping)
+                if mapping.origin.form == Form::Element
+                    && mapping.region.member == hull.member
+                    && self.geometry().below(&mapping.region.bytes.length(), &hull.bytes.length()) =>
+            {
+                Some((mapping.clone(), true))
+            }
+            _ => None,
+        };
+        if let Some((mapping, surely)) = short.filter(|_| !self.object(id).untracked) {
+            let is_element =
+                mapping.origin.form == Form::Element && !hull.bytes.length().same(&mapping.region.bytes.length());
+            if (is_unconditional || is_element) && (!self.object(id).summary || surely) {
+                self.report_too_small(place, hull, &mapping, surely, expr);
+            }
+            return !self.object(id).untracked;
+        }
+        if is_bare {
+            return self.report_bare_pointer(place, hull, &status, directive, expr);
+        }
+        match (status, via) {
+            (Status::Present(mapping), Some(via)) if !via.is_variable => {
+                if !self.check_clobbered(place, Side::Device, expr) {
+                    self.check_attached(place, via, &mapping, expr);
+                }
+                true
+            }
+            (Status::Absent(guard, verdict), via) => {
+                self.report_absent(place, via, &guard, verdict, expr);
+                false
+            }
+            _ => true,
+        }
+    }
+
+    fn report_too_small(&mut self, place: &Place<'p>, hull: &Region, mapping: &Mapping, surely: bool, expr: &'p Expr) {
+        let (origin, id) = (mapping.origin.clone(), place.object);
+        let is_element = origin.form == Form::Element;
+        let kind = if is_element {
+            HazardKind::Element { origin: origin.clone(), past_end: false }
+        } else {
+            HazardKind::TooSmall { origin: origin.clone() }
+        };
+        let mut hazard = self.hazard(kind, origin.symbol, expr.span, Some(id));
+        hazard.certain = surely;
+        let (base, subscripts) = super::spell::split_subscripts(&origin.text);
+        let frame = self
+            .frames
+            .iter()
+            .position(|frame| frame.trail.as_ref().map(Arc::as_ptr) == origin.event.trail.as_ref().map(Arc::as_ptr));
+        hazard.section = match frame {
+            _ if is_element || self.in_fortran() => (origin.form != Form::Call).then(|| self.widened(&origin)),
+            Some(frame) if subscripts.len() == 1 && origin.form == Form::Clause => {
+                let have = &mapping.region.bytes;
+                let pick = |a: &Poly, b: &Poly, wanted| {
+                    if self.atoms.likely_order(a, b) == Some(wanted) { a.clone() } else { b.clone() }
+                };
+                let start = pick(&hull.bytes.start, &have.start, std::cmp::Ordering::Less);
+                let needed = Interval { start, end: pick(&hull.bytes.end, &have.end, std::cmp::Ordering::Greater) };
+                self.spell_section(frame, base, &Place { offset: Poly::ZERO, ..place.clone() }, &needed)
+            }
+            _ => None,
+        };
+        self.report(hazard);
+        self.lose_track(id);
+    }
+
+    fn report_bare_pointer(
+        &mut self,
+        place: &Place<'p>,
+        hull: &Region,
+        status: &Status,
+        directive: Span,
+        expr: &'p Expr,
+    ) -> bool {
+        let whereabouts = match status {
+            Status::Absent(_, Verdict::Certain) if self.kernel_guard().is_empty() => Whereabouts::Absent,
+            Status::Present(_) | Status::Partly(..) => Whereabouts::Present,
+            _ => Whereabouts::Unknown,
+        };
+        let (Some(via), frame) = (place.via, self.frames.len() - 1) else { return true };
+        self.kernel.iter_mut().for_each(|kernel| kernel.bare_pointers.retain(|&id| id != via.object));
+        let symbol = self.object(via.object).name;
+        let (bytes, inferable) = (self.object(place.object).bytes.clone(), hull.bytes.is_known());
+        let needed = match place.member {
+            _ if bytes.is_known() => Interval { start: Poly::ZERO, end: bytes },
+            Member::WHOLE => Interval { start: Poly::ZERO, end: hull.bytes.end.clone() },
+            _ => Interval::UNKNOWN,
+        };
+        let mut hazard = self.hazard(
+            HazardKind::UnmappedPointer { directive, whereabouts, inferable },
+            symbol,
+            expr.span,
+            Some(place.object),
+        );
+        if let Some(Term::Place(pointer)) = self.known_name(symbol)
+            && let Some(start) = self.peek(&pointer).target().filter(|it| it.offset == Poly::ZERO)
+        {
+            hazard.section = self.spell_section(frame, &symbol, start, &needed);
+        }
+        self.report(hazard);
+        if whereabouts != Whereabouts::Present {
+            // Some compilers copy the target for this kernel, so its values are anyone's guess.
+            self.lose_track(place.object);
+        }
+        whereabouts == Whereabouts::Present
+    }
+
+    fn report_absent(
+        &mut self,
+        place: &Place<'p>,
+        via: Option<super::value::Via>,
+        guard: &Guard,
+        verdict: Verdict,
+        expr: &'p Expr,
+    ) {
+        let optional = self
+            .kernel
+            .as_ref()
+            .and_then(|kernel| kernel.optional.iter().find(|it| it.0 == place.object))
+            .map(|it| it.1.clone());
+        let is_vector = |via: &super::value::Via| matches!(self.object(via.object).ty, super::value::Ty::Vector(_));
+        let kind = match (optional, via.filter(|via| !via.is_variable || is_vector(via))) {
+            _ if !self.kernel_guard().is_empty() => return,
+            (Some(origin), _) if !self.is_selective() => HazardKind::NotPresent { origin, released: None },
+            (None, Some(via)) => HazardKind::ShallowCopy {
+                parent: match self.parent_status(via) {
+                    Status::Present(mapping) | Status::Partly(mapping, _) => Some(mapping.origin),
+                    _ => None,
+                },
+            },
+            _ => return,
+        };
+        let mut hazard = self.hazard(kind, self.symbol_of(expr), expr.span, Some(place.object));
+        self.qualify(&mut hazard, guard, verdict);
+        let frame = self.kernel.as_ref().map_or(0, |kernel| kernel.frame);
+        hazard.section = self
+            .designate(frame, place.object, Member::WHOLE)
+            .and_then(|it| it.1)
+            .filter(|_| !self.object(place.object).summary);
+        self.report(hazard);
+        self.lose_track(place.object);
+    }
+}

@@ -1,0 +1,484 @@
+//! The beginning and the end of storage: allocation, construction, release.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::call::{Actual, Call};
+use super::memory::{Contents, Storage};
+use super::statements::lone_item;
+use super::value::{Class, Place, Term, Ty, Value};
+use crate::analysis::device::{Hold, Member, ObjectId, Work};
+use crate::analysis::hazard::{HazardKind, Release};
+use crate::analysis::symbolic::{Poly, Test, Time, Verdict};
+use crate::ir::{Argument, Expr, ExprKind, Name};
+use crate::source::Span;
+
+/// An initializer list longer than this is data, not something to follow item by item.
+const MAX_LISTED: usize = 32;
+
+impl<'p> Machine<'p> {
+    /// Untyped storage from an allocator.
+    pub(super) fn new_block(&mut self, storage: Storage, bytes: Poly, span: Span) -> Place<'p> {
+        let storage = if self.kernel.is_some() { Storage::Private } else { storage };
+        let place = self.new_object(storage, Name::default(), Some(span), Ty::Unknown);
+        self.object_mut(place.object).bytes = bytes;
+        Place { whole: false, ..place }
+    }
+
+    /// The lower bound and the extent that `allocate` or `=>` gives for one dimension.
+    pub(super) fn bounds(&mut self, bound: &'p Expr) -> (Poly, Poly) {
+        let mut number = |expr: &'p Expr| {
+            let value = self.number(expr);
+            self.atoms.settle(value)
+        };
+        let (lower, upper) = match &bound.kind {
+            ExprKind::Range { lower, upper, .. } => {
+                (lower.as_deref().map_or(Poly::ONE, &mut number), upper.as_deref().map_or(Poly::UNKNOWN, number))
+            }
+            _ => (Poly::ONE, number(bound)),
+        };
+        let extent = (&upper - &lower).plus(1);
+        (lower, extent)
+    }
+
+    pub(super) fn allocate(&mut self, target: &'p Expr, bounds: &'p [Expr], source: Option<&'p Expr>) {
+        let bounds: Vec<_> = bounds.iter().map(|bound| self.bounds(bound)).collect();
+        let model = source.and_then(|source| self.term(source).place());
+        let Term::Place(handle @ Place { ty: Ty::Handle { .. }, .. }) = self.slot(target) else { return };
+        let declared = handle.ty.plain();
+        let ty = match model {
+            _ if !bounds.is_empty() => self.array_of(declared.element().clone(), bounds, true),
+            Some(Place { ty: Ty::Array(shape), .. }) => {
+                let bounds: Vec<_> = shape.dims.iter().map(|dim| (dim.lower.clone(), dim.extent.clone())).collect();
+                self.array_of(declared.element().clone(), bounds, shape.stated)
+            }
+            _ => self.with_stand_in_bounds(declared, Name::default()),
+        };
+        let place = self.attach_storage(&handle, ty, target);
+        if source.is_some() || place.ty.rank() == 0 {
+            // The dynamic type of a scalar, and what a source holds, are not known.
+            self.object_mut(place.object).ty = Ty::Unknown;
+            self.object_mut(place.object).contents = if source.is_some() { Contents::Unknown } else { Contents::Fresh };
+        }
+    }
+
+    fn attach_storage(&mut self, handle: &Place<'p>, ty: Ty<'p>, target: &'p Expr) -> Place<'p> {
+        let symbol = self.symbol_of(target);
+        let storage = if self.kernel.is_some() { Storage::Private } else { Storage::Heap };
+        let place = self.new_object(storage, symbol, Some(target.span), ty);
+        self.object_mut(place.object).bytes = self.size_of(&place.ty);
+        if self.object(handle.object).declared && handle.member == Member::WHOLE {
+            self.object_mut(place.object).declared = true;
+            self.mirror_declared(handle.object, &place);
+        } else {
+            self.note_allocation(handle, place.object, target);
+        }
+        self.poke(handle, place.clone().address());
+        place
+    }
+
+    /// `a = b` allocates `a` if it is not allocated, or has another shape.
+    pub(super) fn allocate_on_assignment(&mut self, handle: &Place<'p>, source: &Term<'p>, target: &'p Expr) {
+        let old = self.peek(handle);
+        let given =
+            if let Term::Place(Place { ty: Ty::Array(shape), .. }) = source { Some(shape.clone()) } else { None };
+        let resizes = old.target().and_then(|it| it.ty.shape()).zip(given.as_ref()).is_some_and(|(old, new)| {
+            old.dims.iter().zip(&new.dims).any(|(a, b)| a.extent.distance(&b.extent).is_some_and(|gap| gap != 0))
+        });
+        if !resizes && !matches!(old, Value::Null) {
+            return;
+        }
+        let was_mapped = self.free(&old, Release::Reallocated, target.span, Some(target));
+        let declared = handle.ty.plain();
+        let ty = match given {
+            Some(shape) => self.array_of(
+                declared.element().clone(),
+                shape.dims.iter().map(|dim| (dim.lower.clone(), dim.extent.clone())),
+                false,
+            ),
+            None => self.with_stand_in_bounds(declared, Name::default()),
+        };
+        let place = self.attach_storage(handle, ty, target);
+        self.object_mut(place.object).contents = Contents::Unknown;
+        if was_mapped {
+            self.blur(place.object);
+        }
+    }
+
+    pub(super) fn deallocate(&mut self, target: &'p Expr) {
+        let Term::Place(handle @ Place { ty: Ty::Handle { .. }, .. }) = self.slot(target) else { return };
+        let old = self.peek(&handle);
+        if let Some(place) = old.target() {
+            self.destroy(place, target.span);
+        }
+        if self.free(&old, Release::Freed, target.span, Some(target)) {
+            self.provisional.reallocating = self.cell(&handle);
+        }
+        self.poke(&handle, Value::Null);
+    }
+
+    pub(super) fn new_expression(
+        &mut self,
+        expr: &'p Expr,
+        ty: Ty<'p>,
+        count: Option<Poly>,
+        arguments: impl Iterator<Item = &'p Expr>,
+    ) -> Value<'p> {
+        let actuals = self.actuals(arguments.map(|it| (None, it)));
+        self.new_with(expr, ty, count, &actuals)
+    }
+
+    pub(super) fn new_with(
+        &mut self,
+        expr: &'p Expr,
+        ty: Ty<'p>,
+        count: Option<Poly>,
+        actuals: &[Actual<'p>],
+    ) -> Value<'p> {
+        let bytes = &self.size_of(&ty) * count.as_ref().unwrap_or(&Poly::ONE);
+        let place =
+            Place { whole: count.is_none(), ..self.new_block(Storage::Heap, bytes, expr.span).with_type(ty.clone()) };
+        self.object_mut(place.object).ty = ty;
+        match count {
+            None => self.construct(&place, actuals, expr),
+            Some(_) => self.construct_elements(&place),
+        }
+        place.address()
+    }
+
+    pub(super) fn delete(&mut self, pointer: &Value<'p>, expr: &'p Expr) {
+        if let Some(place) = pointer.target().filter(|place| place.whole) {
+            let made_as = self.object(place.object).ty.clone();
+            self.destroy(
+                &place.with_type(if matches!(made_as, Ty::Record(_)) { made_as } else { place.ty.clone() }),
+                expr.span,
+            );
+        }
+        let ExprKind::Delete(operand) = &expr.kind else { return };
+        self.free(pointer, Release::Freed, expr.span, Some(operand));
+    }
+
+    /// `T(a, b)` as an expression.
+    pub(super) fn construct_value(&mut self, expr: &'p Expr, ty: Ty<'p>, arguments: &'p [Argument]) -> Term<'p> {
+        if !matches!(ty, Ty::Record(_) | Ty::Vector(_)) {
+            let value = arguments.iter().fold(Value::Unknown, |_, it| self.value(&it.value));
+            return Term::Value(self.convert(value, &ty));
+        }
+        let actuals = self.actuals(arguments.iter().map(|it| (it.keyword, &it.value)));
+        let place = self.new_object(Storage::Local, Name::default(), Some(expr.span), ty);
+        self.construct(&place, &actuals, expr);
+        Term::Place(place)
+    }
+
+    /// Gives a new C or C++ variable or member its first value.
+    pub(super) fn initialize(&mut self, place: &Place<'p>, initializer: Option<&'p Expr>, span: Span) {
+        let items = match initializer.map(|it| &it.kind) {
+            Some(ExprKind::List(items)) => Some(&items[..]),
+            _ => None,
+        };
+        match (&place.ty, initializer, items) {
+            (Ty::Record(_) | Ty::Vector(_), Some(expr), Some(items)) => {
+                let actuals = self.actuals(items.iter().map(|it| (it.keyword, &it.value)));
+                self.construct(place, &actuals, expr);
+            }
+            (Ty::Record(_) | Ty::Vector(_), Some(expr), None) => match self.term(expr) {
+                // A temporary becomes the variable, without a copy.
+                Term::Place(source)
+                    if matches!(expr.kind, ExprKind::Apply(..)) && self.object(source.object).name.is_empty() =>
+                {
+                    let value = self.peek(&source);
+                    self.move_into(place, &source, value);
+                }
+                slot => {
+                    self.construct(place, &[Actual { keyword: None, expr, slot, present: Test::Always(true) }], expr)
+                }
+            },
+            (Ty::Record(_), None, _) if !self.in_fortran() => self.construct(place, &[], self.marker(span)),
+            (Ty::Array(shape), _, Some(items))
+                if items.len() <= MAX_LISTED && items.iter().all(|it| it.keyword.is_none()) =>
+            {
+                for (index, item) in (0..).zip(items) {
+                    let element = place.advanced(&shape.dims[0].stride.times(index), shape.element.clone());
+                    self.initialize(&element, Some(&item.value), span);
+                }
+            }
+            (Ty::Array(_), None, _) => self.construct_elements(place),
+            (Ty::Array(_), ..) | (_, None, _) => {}
+            (Ty::Handle { .. }, Some(expr), _) => {
+                let value = self.term(lone_item(expr)).place().map_or(Value::Unknown, Place::address);
+                self.poke(place, value);
+            }
+            (_, Some(expr), _) => {
+                let value = if items.is_some_and(<[_]>::is_empty) {
+                    Value::Number(Poly::ZERO)
+                } else {
+                    self.value(lone_item(expr))
+                };
+                self.poke(place, value);
+            }
+        }
+    }
+
+    fn move_into(&mut self, place: &Place<'p>, source: &Place<'p>, value: Value<'p>) {
+        if !self.device(source.object).presence.is_absent() {
+            self.lose_track(place.object);
+        }
+        self.poke(place, value);
+    }
+
+    /// An expression that stands for an implicit call.
+    fn marker(&self, span: Span) -> &'p Expr {
+        &self.markers[self.markers.push(Expr::new(ExprKind::Other(Vec::new()), span))]
+    }
+
+    /// The constructors of an array's elements are not followed, so what they hold is unknown.
+    fn construct_elements(&mut self, place: &Place<'p>) {
+        if let Ty::Record(class) = place.ty.element()
+            && !self.in_fortran()
+            && !self.methods(class, class.record.name).is_empty()
+        {
+            self.wipe(place.object, place.member);
+            self.blur(place.object);
+        }
+    }
+
+    fn construct(&mut self, place: &Place<'p>, actuals: &[Actual<'p>], expr: &'p Expr) {
+        let class = match &place.ty {
+            Ty::Record(class) => class,
+            Ty::Vector(_) => return self.construct_vector(place, actuals, expr),
+            _ => {
+                let value = actuals.first().map_or(Value::Unknown, |it| self.load(it.slot.clone(), it.expr));
+                return self.poke(place, value);
+            }
+        };
+        let name = class.record.name;
+        let is_copy = matches!(actuals, [Actual { slot: Term::Place(Place { ty: Ty::Record(other), .. }), .. }] if other.record.name == name)
+            || matches!(actuals, [Actual { slot: Term::Value(Value::Record(_)), .. }]);
+        let mut constructors = if self.in_fortran() { Vec::new() } else { self.methods(class, name).to_vec() };
+        if is_copy {
+            let takes_own = |ty: &crate::ir::Type| matches!(ty, crate::ir::Type::Reference(it) if matches!(**it, crate::ir::Type::Named { name: own, .. } if own == name));
+            constructors.retain(|it| matches!(&it.body().parameters[..], [only] if takes_own(&only.ty)));
+            constructors.truncate(1);
+        } else if actuals.is_empty() {
+            constructors.retain(|it| it.body().parameters.iter().all(|it| it.initializer.is_some()));
+        }
+        let call = Call { expr, this: Some(place.clone()), template: &[], actuals };
+        if !constructors.is_empty() {
+            self.call_one_of(&constructors, &call);
+        } else if is_copy {
+            let value = self.load(actuals[0].slot.clone(), actuals[0].expr);
+            self.poke(place, value);
+        } else if !actuals.is_empty() && class.record.bindings.iter().any(|it| it.name == name) {
+            self.call_outside(&call);
+        } else {
+            self.construct_aggregate(place, class, actuals);
+        }
+    }
+
+    fn construct_aggregate(&mut self, place: &Place<'p>, class: &Rc<Class<'p>>, actuals: &[Actual<'p>]) {
+        if !self.in_fortran() {
+            self.construct_members(place, &[]);
+        }
+        let fields = self.all_fields(class);
+        let mut next = 0;
+        for actual in actuals {
+            next = actual.keyword.and_then(|keyword| fields.iter().position(|it| it.0 == keyword)).unwrap_or(next);
+            let Some(slot) = fields.get(next).and_then(|field| self.member_slot(place, field.0)) else { return };
+            match (&slot.ty, &actual.expr.kind, actual.slot.clone()) {
+                (Ty::Record(_) | Ty::Array(_) | Ty::Vector(_), ExprKind::List(_), _) => {
+                    self.wipe(slot.object, slot.member)
+                }
+                (Ty::Handle { owns: false, .. }, _, term) => {
+                    let value = self.open(term).0.place().map_or(Value::Unknown, Place::address);
+                    self.poke(&slot, value);
+                }
+                (ty, _, term) => {
+                    let is_deep = matches!(ty, Ty::Handle { .. } | Ty::Vector(_));
+                    let term = self.open(term).0;
+                    let value = self.load(term, actual.expr);
+                    self.poke(&slot, if is_deep { Value::Unknown } else { value });
+                }
+            }
+            next += 1;
+        }
+    }
+
+    fn construct_vector(&mut self, vector: &Place<'p>, actuals: &[Actual<'p>], expr: &'p Expr) {
+        let is_braced = self.linker.project.files.snippet(expr.span).ends_with('}');
+        let count = match actuals.first().map(|it| (it.slot.clone(), it.expr)) {
+            None => return,
+            Some(_) if is_braced => Poly::from(actuals.len() as i64),
+            Some((Term::Place(source @ Place { ty: Ty::Vector(_), .. }), expr)) => {
+                let source = self.as_array(Term::Place(source));
+                source.iter().for_each(|it| self.access(it, super::access::Access::Read, expr));
+                source.as_ref().and_then(|it| it.ty.shape()).map_or(Poly::ZERO, |shape| shape.dims[0].extent.clone())
+            }
+            Some((slot, expr)) => self.load(slot, expr).number(),
+        };
+        self.fill_vector(vector, count, expr.span);
+    }
+
+    /// Runs a constructor's initializers, and the defaults of the bases and members that they leave out.
+    pub(super) fn construct_members(&mut self, this: &Place<'p>, initializers: &'p [(Name, Vec<Expr>)]) {
+        let Ty::Record(class) = &this.ty else { return };
+        let mut parts: Vec<_> = (self.base_types(class).into_iter())
+            .filter_map(|base| {
+                if let Ty::Record(it) = &base {
+                    Some((it.record.name, this.with_type(base.clone()), None))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        if initializers.iter().any(|(name, _)| *name == class.record.name) {
+            parts = vec![(class.record.name, this.clone(), None)];
+        } else {
+            for field in class.record.fields.iter().filter(|it| !it.attributes.saved) {
+                parts.extend(
+                    self.member_slot(this, field.name).map(|slot| (field.name, slot, field.initializer.as_ref())),
+                );
+            }
+        }
+        for (name, slot, default) in parts {
+            match initializers.iter().find(|it| it.0 == name).map(|it| &it.1[..]) {
+                _ if self.is_too_deep() => {}
+                Some([only]) if !matches!(slot.ty, Ty::Record(_) | Ty::Vector(_)) => {
+                    self.initialize(&slot, Some(only), only.span)
+                }
+                Some(arguments) => {
+                    let actuals = self.actuals(arguments.iter().map(|it| (None, it)));
+                    self.construct(
+                        &slot,
+                        &actuals,
+                        self.marker(arguments.first().map_or(class.record.span, |it| it.span)),
+                    );
+                }
+                None => self.in_nested_scope(|machine| machine.initialize(&slot, default, class.record.span)),
+            }
+        }
+    }
+
+    /// Counts toward the depth limit, which a record that contains itself would otherwise pass.
+    fn in_nested_scope(&mut self, run: impl FnOnce(&mut Self)) {
+        let (home, trail, bindings) = (self.frame().home, self.frame().trail.clone(), self.frame().bindings.clone());
+        self.push_frame(home, None, trail);
+        self.frame_mut().bindings = bindings;
+        run(self);
+        self.frames.pop();
+    }
+
+    pub(super) fn needs_cleanup(&self, place: &Place<'p>) -> bool {
+        matches!(place.ty, Ty::Record(_) | Ty::Vector(_))
+            || self.state.devices.get(place.object).is_some()
+            || !self.state.pending.0.is_empty()
+    }
+
+    /// Ends the variables that were made before `left`, last first.
+    pub(super) fn end_lifetimes(&mut self, locals: &[(Place<'p>, Time)], left: Time, end: Span) {
+        let is_program_end =
+            self.start == super::Start::Program && self.frames.len() == 1 && self.frame().statements.is_empty();
+        for (place, _) in locals.iter().rev().filter(|(_, made)| *made <= left || self.in_fortran()).collect::<Vec<_>>()
+        {
+            self.destroy(place, end);
+            if !is_program_end {
+                self.release_storage(place.object, Release::LeftScope, end, None);
+            }
+        }
+    }
+
+    /// Runs the destructors of a place, and frees what it owns.
+    fn destroy(&mut self, place: &Place<'p>, span: Span) {
+        match &place.ty {
+            _ if self.is_too_deep() || self.kernel.is_some() => {}
+            Ty::Vector(_) | Ty::Handle { owns: true, .. }
+                if self.object(place.object).cells.iter().any(|&it| self.known_target(it).is_some()) =>
+            {
+                let owned = self.peek(place);
+                self.free(&owned, Release::LeftScope, span, None);
+            }
+            Ty::Record(class) => {
+                let call = Call { expr: self.marker(span), this: Some(place.clone()), template: &[], actuals: &[] };
+                let destructor = Name::from("~");
+                if self.in_fortran() {
+                    if self.has_method(place, "~") {
+                        self.call_binding(&call, class, destructor, call.expr);
+                    }
+                } else {
+                    for class in self.lineage(class).0 {
+                        let found = self.methods(&class, destructor);
+                        if !found.is_empty() {
+                            self.call_one_of(&found, &Call { this: Some(place.with_type(Ty::Record(class))), ..call });
+                        }
+                    }
+                }
+                if !self.targets_within(place).is_empty() {
+                    for (name, _) in self.all_fields(class).into_iter().rev() {
+                        self.member_slot(place, name)
+                            .into_iter()
+                            .for_each(|slot| self.in_nested_scope(|it| it.destroy(&slot, span)));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Frees what an address points to, and tells whether that was reported as still mapped.
+    pub(super) fn free(&mut self, pointer: &Value<'p>, how: Release, span: Span, operand: Option<&'p Expr>) -> bool {
+        let Value::Pointer(place, set) = pointer else { return false };
+        let depth = self.state.path.depth();
+        self.assume(*set);
+        let reported = self.release_storage(place.object, how, span, operand);
+        self.state.path.truncate(depth);
+        reported
+    }
+
+    fn release_storage(&mut self, id: ObjectId, how: Release, span: Span, operand: Option<&'p Expr>) -> bool {
+        let object = self.object(id);
+        if self.quiet
+            || object.declared
+            || object.storage == Storage::Private
+            || self.state.devices.get(id).is_none() && self.state.pending.0.is_empty()
+        {
+            return false;
+        }
+        let symbol = operand.map_or(object.name, |operand| self.symbol_of(operand));
+        if object.storage == Storage::Device && operand.is_some() {
+            self.report_at(HazardKind::WrongAddressSpace { wants_device: false }, symbol, span, id);
+            return false;
+        }
+        self.check_queues(
+            id,
+            &crate::analysis::device::Region::ALL,
+            &[Work::Upload, Work::Download],
+            None,
+            "freed",
+            (symbol, span),
+        );
+        self.drop_pending(|work| work.object == id);
+        let device = self.device(id).clone();
+        let held = device.presence.possible(&self.state.path, &self.atoms).map(|(table, _, verdict)| {
+            let held = table.mappings.iter().find(|it| it.count(Hold::Dynamic) + it.count(Hold::Structured) > 0);
+            (held.cloned(), verdict)
+        });
+        let held: Vec<_> = held.collect();
+        let certain = held.iter().all(|(mapping, _)| mapping.is_some());
+        let found = held
+            .into_iter()
+            .find_map(|(mapping, verdict)| mapping.filter(|_| certain || verdict >= Verdict::Plausible));
+        let Some(mapping) = found.filter(|_| !self.object(id).untracked) else { return false };
+        let symbol = if operand.is_some() { symbol } else { mapping.origin.symbol };
+        let mut hazard = self.hazard(HazardKind::Freed { mapped: mapping.origin.clone(), how }, symbol, span, Some(id));
+        (hazard.certain, hazard.section) =
+            (certain, operand.map(|_| mapping.origin.text.to_string()).filter(|_| symbol == mapping.origin.symbol));
+        let is_harmless_at_the_end = how == Release::Freed && mapping.count(Hold::Structured) == 0
+            || how == Release::LeftScope && self.frames.len() == 1;
+        if self.start == super::Start::Program && is_harmless_at_the_end {
+            self.provisional.freed.push(hazard);
+        } else {
+            self.report(hazard);
+        }
+        self.blur(id);
+        true
+    }
+}

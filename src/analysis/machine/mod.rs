@@ -1,0 +1,164 @@
+//! The abstract run: it steps through a procedure and its callees as the program and the OpenACC
+//! runtime would, on symbolic values.
+
+mod access;
+mod api;
+mod attachment;
+mod call;
+mod containers;
+mod directives;
+mod dispatch;
+mod expr;
+mod frame;
+mod implicit;
+mod intrinsics;
+mod kernel;
+mod library;
+mod lifetime;
+mod loops;
+mod memory;
+mod names;
+mod operands;
+mod outside;
+mod places;
+mod private;
+mod queues;
+mod runtime;
+mod sections;
+mod spell;
+mod state;
+mod statements;
+mod transfer;
+mod types;
+mod value;
+mod witness;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::frame::{Frame, Jump};
+use self::kernel::Kernel;
+use self::loops::Round;
+use self::memory::{Cell, CellId, Index, Object};
+use self::names::Globals;
+use self::state::State;
+use self::types::Layouts;
+use self::witness::Provisional;
+use super::device::{DeviceState, Fields, Geometry, Member, ObjectId};
+use super::link::{Linker, Routine};
+use super::outcome::Outcome;
+use super::symbolic::{Atom, Atoms, Poly, Time};
+use crate::ir::{Expr, Name};
+use crate::source::Span;
+
+/// How a run begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// At the program's start, with nothing on the device, following every call.
+    Program,
+    /// In a procedure whose callers are unknown, following the calls that bear on it.
+    Procedure,
+}
+
+struct Machine<'p> {
+    start: Start,
+    linker: Linker<'p>,
+    /// The variables and `COMMON` blocks in any `declare` of the project.
+    declared: &'p FxHashSet<Name>,
+    /// Expressions that stand for calls which the source does not spell out.
+    markers: &'p boxcar::Vec<Expr>,
+    atoms: Atoms,
+    fields: Fields,
+    layouts: Layouts<'p>,
+    objects: Vec<Object<'p>>,
+    cells: Vec<Cell<'p>>,
+    cell_ids: FxHashMap<(ObjectId, Member, Index), CellId>,
+    globals: Globals<'p>,
+    /// The device state of an absent object, and of an unknown one.
+    blank: [Rc<DeviceState>; 2],
+    state: State<'p>,
+    frames: Vec<Frame<'p>>,
+    jumps: Vec<Jump<'p>>,
+    rounds: Vec<Round>,
+    kernel: Option<Kernel<'p>>,
+    /// Where each condition was tested.
+    branches: FxHashMap<Atom, Span>,
+    default_queue: Poly,
+    /// Inside code that may run on either side.
+    side_unknown: bool,
+    /// The program has chosen a device once. Each device has its own data, so a second choice ends tracking.
+    devices_chosen: u32,
+    /// Expressions are evaluated for their values only: they touch nothing and call nothing of consequence.
+    quiet: bool,
+    clock: Time,
+    last_directive: Time,
+    /// The time of the last call that was not followed, or access from an unknown side.
+    last_blind_spot: Time,
+    steps: usize,
+    provisional: Provisional,
+    outcome: Outcome,
+}
+
+/// Runs one root.
+pub fn run<'p>(linker: Linker<'p>, declared: &'p FxHashSet<Name>, root: Routine<'p>, start: Start) -> Outcome {
+    let markers = boxcar::Vec::new();
+    let mut machine = Machine {
+        markers: &markers,
+        start,
+        linker,
+        declared,
+        atoms: Atoms::default(),
+        fields: Fields::default(),
+        layouts: Layouts::default(),
+        objects: Vec::new(),
+        cells: Vec::new(),
+        cell_ids: FxHashMap::default(),
+        globals: Globals::new(start == Start::Procedure),
+        blank: [false, true].map(|open| Rc::new(DeviceState::new(open))),
+        state: State::default(),
+        frames: Vec::new(),
+        jumps: Vec::new(),
+        rounds: Vec::new(),
+        kernel: None,
+        branches: FxHashMap::default(),
+        default_queue: Poly::from(queues::NO_VALUE),
+        side_unknown: false,
+        devices_chosen: 0,
+        quiet: false,
+        clock: 0,
+        last_directive: 0,
+        last_blind_spot: 0,
+        steps: 0,
+        provisional: Provisional::default(),
+        outcome: Outcome::default(),
+    };
+    machine.run_root(root);
+    machine.outcome.files = machine.linker.files_read();
+    machine.outcome
+}
+
+impl Machine<'_> {
+    fn tick(&mut self) -> Time {
+        self.clock += 1;
+        self.clock
+    }
+
+    fn geometry(&self) -> Geometry<'_> {
+        Geometry { atoms: &self.atoms, fields: &self.fields }
+    }
+
+    fn quietly<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let was = std::mem::replace(&mut self.quiet, true);
+        let result = evaluate(self);
+        self.quiet = was;
+        result
+    }
+
+    fn on_unknown_side<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let was = std::mem::replace(&mut self.side_unknown, true);
+        let result = run(self);
+        self.side_unknown = was;
+        result
+    }
+}

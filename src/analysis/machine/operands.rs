@@ -1,0 +1,299 @@
+//! Turns the operand of a data clause into the storage that it names.
+
+use std::sync::Arc;
+
+use super::Machine;
+use super::memory::Storage as Home;
+use super::value::{Place, Term, Ty, Value};
+use crate::analysis::device::Region;
+use crate::analysis::hazard::{Form, HazardKind, Origin};
+use crate::analysis::link::{self, Entity};
+use crate::analysis::prediction::Storage;
+use crate::analysis::symbolic::{Poly, Test};
+use crate::ir::{self, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Modifiers, Name, Operand};
+
+/// One contiguous piece of data in one clause.
+#[derive(Clone)]
+pub struct Item<'p> {
+    pub origin: Arc<Origin>,
+    pub place: Place<'p>,
+    pub region: Region,
+    /// The pointer or allocatable is set. Otherwise the clause does nothing.
+    pub set: Test,
+    pub bytes: Poly,
+    pub storage: Storage,
+    pub uploads: bool,
+    pub downloads: bool,
+    pub modifiers: Modifiers,
+    /// How many members and pointers lead to it.
+    pub depth: usize,
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn item(&mut self, origin: Arc<Origin>, place: Place<'p>, set: Test) -> Item<'p> {
+        use ClauseKind::*;
+        self.note_dependence(&place.offset);
+        self.note_dependence(&place.outer);
+        let storage = match &place.ty {
+            Ty::Array(shape)
+                if self.in_fortran()
+                    && (place.via.is_some() || !shape.stated || self.is_assumed_shape_name(&origin)) =>
+            {
+                Storage::Described
+            }
+            Ty::Array(_) => Storage::Array,
+            Ty::Record(_) | Ty::Vector(_) => Storage::Record,
+            Ty::Number(..)
+                if place.via.is_some() && self.in_fortran() && place.whole && place.member == Default::default() =>
+            {
+                Storage::Described
+            }
+            Ty::Number(..) => Storage::Scalar,
+            Ty::Pointer(_) => Storage::Pointer,
+            _ => Storage::Unknown,
+        };
+        let bytes = match &place.ty {
+            Ty::Array(shape) if !shape.contiguous => Poly::UNKNOWN,
+            ty => self.size_of(ty),
+        };
+        Item {
+            region: self.region(&place),
+            uploads: matches!(origin.kind, Copy | CopyIn | UpdateDevice),
+            downloads: matches!(origin.kind, Copy | CopyOut | UpdateSelf),
+            modifiers: Modifiers::default(),
+            depth: 0,
+            origin,
+            place,
+            set,
+            bytes,
+            storage,
+        }
+    }
+
+    fn is_assumed_shape_name(&mut self, origin: &Origin) -> bool {
+        let entity = self.linker.lookup(self.frame().home, Name::from(origin.symbol.to_ascii_lowercase().as_str()));
+        matches!(entity, Entity::Variable(variable, _) if super::call::is_assumed_shape(variable))
+    }
+
+    pub(super) fn evaluate_operand(
+        &mut self,
+        directive: &'p Directive,
+        clause: &'p Clause,
+        operand: &'p Operand,
+        items: &mut Vec<Item<'p>>,
+    ) {
+        let mut origin = self.origin(directive, clause, operand);
+        let places = match operand.common_block {
+            true => self.common_members(operand).into_iter().map(|place| (place, Test::Always(true))).collect(),
+            false => self.quietly(|machine| machine.operand_places(&operand.expr, &mut origin)),
+        };
+        let origin = Arc::new(origin);
+        let selectors = std::iter::successors(Some(&operand.expr), |it| it.base());
+        let depth = 2 * selectors.filter(|it| matches!(it.kind, ExprKind::Member(..) | ExprKind::Index(..))).count();
+        let is_rows = places.len() > 1 && !operand.common_block;
+        if places.is_empty() {
+            let unknown = self.nowhere(Ty::Unknown);
+            items.push(self.item(origin.clone(), unknown, Test::Always(true)));
+        }
+        for (index, (place, set)) in places.into_iter().enumerate() {
+            let mut item =
+                Item { modifiers: clause.modifiers, depth: depth + index, ..self.item(origin.clone(), place, set) };
+            if is_rows && index > 0 {
+                item.storage = Storage::Rows;
+            } else if is_rows {
+                // The runtime fills in the row pointers, so they are never copied back.
+                (item.downloads, item.uploads) = (false, item.uploads && directive.kind != DirectiveKind::Update);
+            }
+            items.push(item);
+        }
+    }
+
+    fn common_members(&mut self, operand: &Operand) -> Vec<Place<'p>> {
+        let scope = self.frame().home.scope();
+        let members =
+            scope.into_iter().flat_map(|it| &it.variables).filter(|it| it.common.map(|it| it.0) == operand.expr.name());
+        members.filter_map(|member| self.name(member.name, member.span).place()).collect()
+    }
+
+    /// The places that an operand maps: one, or for a C array of pointers the pointers and then their rows.
+    fn operand_places(&mut self, expr: &'p Expr, origin: &mut Origin) -> Vec<(Place<'p>, Test)> {
+        let (mut base, mut subscripts) = (expr, Vec::new());
+        match &expr.kind {
+            ExprKind::Apply(array, arguments) if self.in_fortran() => {
+                (base, subscripts) = (array, arguments.iter().map(|it| &it.value).collect())
+            }
+            _ => {
+                while let ExprKind::Index(inner, subscript) = &base.kind {
+                    subscripts.insert(0, &**subscript);
+                    base = inner;
+                }
+            }
+        }
+        let slot = self.slot(base);
+        let (term, set) = self.open(slot.clone());
+        let holder = slot.place().filter(|slot| slot.ty.holds_address());
+        let pointer = match &term {
+            Term::Place(place) if matches!(place.ty, Ty::Pointer(_)) => Some(self.peek(place)),
+            Term::Value(value) => Some(value.clone()),
+            _ => None,
+        };
+        if let Some(holder) = holder.filter(|_| origin.directive_kind != DirectiveKind::Update) {
+            self.note_mapped_handle(&holder, origin, pointer.as_ref());
+        }
+        match (term, pointer) {
+            (_, Some(Value::Null)) => Vec::new(),
+            (Term::Place(place), _) if self.in_fortran() => {
+                vec![(self.fortran_section(place, &subscripts, origin), set)]
+            }
+            (term, Some(Value::Pointer(target, set))) if subscripts.is_empty() => {
+                self.bare_pointer(term, &target, set, origin)
+            }
+            (Term::Place(place), _) if subscripts.is_empty() => vec![(place, set)],
+            (term, _) => self.native_section(term, &subscripts, origin),
+        }
+    }
+
+    /// Remembers that a clause named a pointer or allocatable, in case it gets its storage only later.
+    fn note_mapped_handle(&mut self, holder: &Place<'p>, origin: &Origin, pointer: Option<&Value<'p>>) {
+        let Some(cell) = self.cell(holder) else { return };
+        self.provisional.mapped_empty.retain(|(known, _)| *known != cell);
+        let is_unset = matches!(pointer, Some(Value::Null)) || self.state.cells.get(cell).is_none();
+        let is_lasting = origin.directive_kind == DirectiveKind::EnterData
+            || (origin.directive_kind == DirectiveKind::Data && origin.kind != ClauseKind::Present);
+        let is_known = matches!(pointer, Some(Value::Null))
+            || self.object(holder.object).storage == Home::Local
+            || matches!(holder.ty, Ty::Handle { owns: true, .. });
+        if is_unset && is_lasting && is_known && (self.in_fortran() || origin.text != origin.symbol) {
+            self.provisional.mapped_empty.push((cell, Arc::new(origin.clone())));
+        }
+    }
+
+    /// A C pointer with no section names just the pointer, though compilers differ on that.
+    fn bare_pointer(
+        &mut self,
+        term: Term<'p>,
+        target: &Place<'p>,
+        set: Test,
+        origin: &mut Origin,
+    ) -> Vec<(Place<'p>, Test)> {
+        let Term::Place(pointer) = term else { return vec![(target.clone(), set)] };
+        let is_data = matches!(target.ty, Ty::Number(..) | Ty::Opaque(_)) && !self.object(pointer.object).declared;
+        let is_gcc = self.linker.project.compiler() == Some(crate::project::Compiler::Gcc);
+        let moves_late = matches!(origin.directive_kind, DirectiveKind::Update | DirectiveKind::ExitData);
+        match origin.kind {
+            ClauseKind::Present | ClauseKind::NoCreate => {}
+            ClauseKind::Delete => self.blur(target.object),
+            _ if is_data
+                && !self.object(target.object).untracked
+                && (moves_late || is_gcc || !self.device(target.object).presence.is_mapped()) =>
+            {
+                let kind = HazardKind::MissingSection { origin: Arc::new(origin.clone()), assumed_size: false };
+                let mut hazard = self.hazard(kind, origin.symbol, origin.event.span, Some(pointer.object));
+                let all = crate::analysis::device::Interval {
+                    start: target.offset.clone(),
+                    end: self.object(target.object).bytes.clone(),
+                };
+                (hazard.section, hazard.certain) =
+                    (self.spell_section(self.frames.len() - 1, &origin.text, target, &all), is_gcc);
+                self.report(hazard);
+                self.lose_track(target.object);
+            }
+            _ => self.lose_track(target.object),
+        }
+        self.object_mut(pointer.object).untracked |= pointer.member == Default::default() && !self.is_discrete();
+        let stand_in = self.nowhere(pointer.ty);
+        vec![(stand_in, Test::Always(true))]
+    }
+
+    /// Reports the names in a directive's lists that nothing declares.
+    pub(super) fn check_names(&mut self, directive: &'p Directive) {
+        if !self.frame().is_root || directive.malformed {
+            return;
+        }
+        for (clause, operand) in directive.operands().filter(|(_, operand)| !operand.common_block) {
+            let root = operand.expr.root();
+            let mut names = Vec::new();
+            operand.expr.walk(&mut |part| match &part.kind {
+                ExprKind::Name(name) => names.push((*name, part)),
+                ExprKind::Apply(callee, _) if !std::ptr::eq(callee.root(), root) => {
+                    names.push((Name::default(), callee))
+                }
+                _ => {}
+            });
+            let is_callee =
+                |part: &Expr| names.iter().any(|(name, callee)| name.is_empty() && std::ptr::eq(*callee, part));
+            for &(name, part) in names.iter().filter(|(name, part)| !name.is_empty() && !is_callee(part)) {
+                // With implicit typing, a stray scalar in `private` does no harm.
+                let is_idle = clause.kind == ClauseKind::Private
+                    && self.in_fortran()
+                    && self.linker.implicit_type(self.frame().home, name).is_some();
+                if !is_idle && self.is_undeclared(name, std::ptr::eq(part, root)) {
+                    let hazard = self.hazard(
+                        HazardKind::Undeclared { similar: self.similar_name(name) },
+                        self.symbol_of(part),
+                        part.span,
+                        None,
+                    );
+                    self.report(hazard);
+                }
+            }
+        }
+    }
+
+    fn is_undeclared(&mut self, name: Name, is_operand: bool) -> bool {
+        let (home, Some(routine)) = (self.frame().home, self.frame().routine) else { return false };
+        if self.bound(name).is_some()
+            || name == "this"
+            || self.member_of_this(name).is_some()
+            || super::intrinsics::constant(&name).is_some()
+        {
+            return false;
+        }
+        let class_is_known = match (routine.procedure.owner, self.frame().this.clone()) {
+            (_, Some(Place { ty: Ty::Record(class), .. })) => self.lineage(&class).1,
+            (ir::Owner::Class(_), _) => !home.unit().is_incomplete(),
+            _ => true,
+        };
+        let looks_like_macro = !home.is_fortran() && !name.contains(|it: char| it.is_ascii_lowercase());
+        let is_missing = match self.linker.lookup(home, name) {
+            Entity::Undeclared => class_is_known && (is_operand || !looks_like_macro),
+            // A header that is missing declares types and functions, hardly a variable that only a clause uses.
+            Entity::Unknown => !home.is_fortran() && class_is_known && !looks_like_macro,
+            _ => false,
+        };
+        if !is_missing {
+            return false;
+        }
+        let mut is_used = false;
+        for routine in std::iter::successors(Some(routine), |it| it.host()) {
+            ir::walk_expressions(&routine.body().statements, &mut |expr| is_used |= expr.name() == Some(name));
+        }
+        !is_used
+    }
+
+    fn similar_name(&self, name: Name) -> Option<Name> {
+        let frame = self.frame();
+        let body = frame.routine.map(link::Routine::body)?;
+        let declared = body.parameters.iter().chain(&body.scope.variables).map(|it| it.name);
+        let candidates = declared
+            .chain(frame.bindings.iter().map(|it| it.0))
+            .map(|other| (strsim::damerau_levenshtein(&name, &other), other));
+        candidates.filter(|(distance, _)| (1..=name.len() / 3).contains(distance)).min().map(|(_, other)| other)
+    }
+
+    pub(super) fn implicit_origin(&self, directive: &Directive, kind: ClauseKind, first_use: &Expr) -> Arc<Origin> {
+        let (symbol, span) = (self.symbol_of(first_use), first_use.span);
+        let (clause, clause_name, directive_kind) = (directive.span, directive.span, directive.kind);
+        Arc::new(Origin {
+            event: self.event(span),
+            directive: directive.span,
+            directive_kind,
+            clause,
+            clause_name,
+            kind,
+            form: Form::Implicit,
+            symbol,
+            text: symbol,
+        })
+    }
+}

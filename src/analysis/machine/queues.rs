@@ -1,0 +1,140 @@
+//! Async queues: the work in them, and what waits for it.
+
+use std::rc::Rc;
+
+use super::Machine;
+use crate::analysis::device::{Fact, ObjectId, Pending, Region, Work};
+use crate::analysis::hazard::{Event, HazardKind};
+use crate::analysis::symbolic::{Guard, Poly, Verdict};
+use crate::ir::{ClauseKind, Directive, Name};
+use crate::source::Span;
+
+/// `acc_async_noval` and `acc_async_sync`.
+pub const NO_VALUE: i64 = -1;
+pub const SYNCHRONOUS: i64 = -2;
+
+#[derive(Clone)]
+pub struct Queue {
+    pub number: Poly,
+    pub span: Option<Span>,
+}
+
+impl<'p> Machine<'p> {
+    /// The queue with that number, unless it is the synchronous one.
+    pub(super) fn queue(&self, number: Poly, span: Option<Span>) -> Option<Queue> {
+        match number.constant() {
+            Some(SYNCHRONOUS) => None,
+            Some(NO_VALUE) => Some(Queue { number: self.default_queue.clone(), span }),
+            _ => Some(Queue { number, span }),
+        }
+    }
+
+    /// Carries out a directive's `wait` clauses, and returns its own queue.
+    pub(super) fn begin_queued(&mut self, directive: &'p Directive) -> Option<Queue> {
+        let queue = directive.clause(ClauseKind::Async).and_then(|clause| {
+            let argument = clause.arguments.first();
+            let number = argument.map_or(Poly::from(NO_VALUE), |it| self.number(it));
+            self.queue(number, argument.map(|it| it.span))
+        });
+        for clause in directive.clauses.iter().filter(|clause| clause.kind == ClauseKind::Wait) {
+            let numbers: Vec<_> = clause.arguments.iter().map(|it| self.number(it)).collect();
+            self.wait(&numbers, queue.as_ref());
+        }
+        queue
+    }
+
+    /// The host, or else `waiter`, waits for the queues listed, or for all if there are none.
+    pub(super) fn wait(&mut self, numbers: &[Poly], waiter: Option<&Queue>) {
+        let queues: Vec<_> = numbers.iter().filter_map(|number| self.queue(number.clone(), None)).collect();
+        // A wait in a loop over queues covers them all, as does one on a number that is not understood.
+        let awaited = |work: &Pending| numbers.is_empty() || queues.iter().any(|queue| work.may_precede(&queue.number));
+        match waiter {
+            None => self.drop_pending(awaited),
+            Some(_) if self.state.pending.0.is_empty() => {}
+            Some(waiter) => {
+                for fact in Rc::make_mut(&mut self.state.pending).0.iter_mut().filter(|fact| awaited(&fact.what)) {
+                    if !fact.what.queues.contains(&waiter.number) {
+                        fact.what.queues.push(waiter.number.clone());
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn drop_pending(&mut self, done: impl Fn(&Pending) -> bool) {
+        if self.state.pending.0.iter().any(|fact| done(&fact.what)) {
+            Rc::make_mut(&mut self.state.pending).0.retain(|fact| !done(&fact.what));
+        }
+    }
+
+    pub(super) fn enqueue(
+        &mut self,
+        object: ObjectId,
+        region: &Region,
+        work: Work,
+        queue: &Queue,
+        event: impl FnOnce(&Self) -> Event,
+    ) {
+        let is_known = |fact: &Fact<Pending>| {
+            let Pending { object: theirs, work: kind, queues, .. } = &fact.what;
+            (*theirs, *kind) == (object, work)
+                && queues[..] == [queue.number.clone()]
+                && fact.guard.is_empty()
+                && self.geometry().covers(&fact.region, region)
+        };
+        if self.state.pending.0.iter().any(is_known) {
+            return;
+        }
+        let what =
+            Pending { object, work, queues: [queue.number.clone()].into(), event: event(self), queue: queue.span };
+        let fact = Fact { guard: self.kernel_guard(), time: self.tick(), region: Rc::new(region.clone()), what };
+        Rc::make_mut(&mut self.state.pending).push(fact);
+    }
+
+    /// The first queued work of a conflicting kind that nothing orders before an action on `queue`.
+    pub(super) fn unordered_work(
+        &self,
+        object: ObjectId,
+        region: &Region,
+        conflicts: &[Work],
+        queue: Option<&Queue>,
+    ) -> Option<(Pending, Guard, Verdict)> {
+        self.state.pending.0.iter().find_map(|fact| {
+            let work = &fact.what;
+            let is_ordered = queue.is_some_and(|queue| work.may_precede(&queue.number));
+            if work.object != object || !conflicts.contains(&work.work) || is_ordered {
+                return None;
+            }
+            // Parts of an array often go to different queues, by indices that the hull does not tell apart.
+            let is_chunked = work.queues[0].constant().is_none() && self.atoms.is_loop_made(&work.queues[0]);
+            let verdict = fact.guard.verdict(&self.state.path, &self.atoms);
+            let meets = self.geometry().meets(region, &fact.region, queue.is_some());
+            (verdict >= Verdict::Plausible && meets && !(is_chunked && queue.is_some()))
+                .then(|| (work.clone(), fact.guard.clone(), verdict))
+        })
+    }
+
+    pub(super) fn check_queues(
+        &mut self,
+        object: ObjectId,
+        region: &Region,
+        conflicts: &[Work],
+        queue: Option<&Queue>,
+        action: &'static str,
+        (symbol, span): (Name, Span),
+    ) {
+        let Some((work, guard, verdict)) = self.unordered_work(object, region, conflicts, queue) else { return };
+        let text = work
+            .queue
+            .filter(|_| work.queues[0].constant().is_none())
+            .map(|span| self.linker.project.files.snippet(span).to_owned());
+        let text = text.or_else(|| work.queues[0].constant().filter(|it| *it != NO_VALUE).map(|it| it.to_string()));
+        let mut hazard =
+            self.hazard(HazardKind::MissingWait { work: work.event, queue: text, action }, symbol, span, None);
+        self.qualify(&mut hazard, &guard, verdict);
+        hazard.certain &= work.queues[0].constant().is_some();
+        self.report(hazard);
+        // One missing wait is one mistake, however many arrays it leaves in flight.
+        self.drop_pending(|other| other.queues[0] == work.queues[0]);
+    }
+}

@@ -1,0 +1,125 @@
+//! Copies between the two sides: what they mend, what they spread, and what they waste.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::operands::Item;
+use super::queues::Queue;
+use crate::analysis::device::{Cause, Fact, Patch, Side, Work};
+use crate::analysis::hazard::{Form, HazardKind, Missed, Why};
+use crate::analysis::prediction::{Moves, Storage};
+
+/// Moving less than this again and again costs little beside the launches.
+const NOTABLE_BYTES: i64 = 1024;
+
+impl<'p> Machine<'p> {
+    pub(super) fn transfer(&mut self, item: &Item<'p>, to: Side, moves: Moves, queue: Option<&Queue>) {
+        let (id, origin, is_sure) = (item.place.object, &item.origin, moves == Moves::Always);
+        if is_sure {
+            let (conflicts, action) = match to {
+                Side::Host => (&[Work::Write, Work::Upload][..], "copied to the host"),
+                Side::Device => (&[Work::Read, Work::Write, Work::Download][..], "copied to the device"),
+            };
+            self.check_queues(id, &item.region, conflicts, queue, action, (origin.symbol, origin.event.span));
+            self.clobber_links(item, to);
+        }
+        let time = self.tick();
+        self.judge_waste(item, to, is_sure, time);
+        if let Some(queue) = queue.filter(|_| {
+            is_sure || origin.form != Form::Implicit && origin.directive_kind == crate::ir::DirectiveKind::Update
+        }) {
+            let work = if to == Side::Host { Work::Download } else { Work::Upload };
+            self.enqueue(id, &item.region, work, queue, |_| origin.event.clone());
+        }
+        let is_exact = self.is_exact(item);
+        let is_refresh = origin.directive_kind == crate::ir::DirectiveKind::Update
+            || item.modifiers.always_in
+            || item.modifiers.always_out;
+        let (device, geometry) = self.device_with_geometry(id);
+        let mut spread = Vec::new();
+        device.stale_mut(to.other()).0.retain(|fact| {
+            if !geometry.meets(&item.region, &fact.region, fact.what.remnant) || !item.region.is_known() {
+                return is_sure || geometry.disjoint(&item.region, &fact.region) || to == Side::Host;
+            }
+            let Patch { cause, missed, consumed, .. } = &fact.what;
+            let cause = match (cause, missed) {
+                // Values that the device has used up were scratch, and sending the old ones again is a reset.
+                (Cause::Written(_), _) if to == Side::Device && *consumed && (is_sure || missed.is_some()) => {
+                    return false;
+                }
+                _ if !is_sure => return true,
+                (Cause::Written(write), Some(missed @ Missed { why: Why::Discarded, .. })) if !is_refresh => {
+                    Cause::Resent(write.clone(), missed.clone())
+                }
+                (Cause::Written(write), _) => Cause::Overwritten(write.clone(), origin.clone()),
+                (Cause::Undefined(allocation, _), _) if to == Side::Host => {
+                    Cause::Undefined(allocation.clone(), Some(origin.clone()))
+                }
+                (other, _) => other.clone(),
+            };
+            let region = Rc::new(geometry.clip(&fact.region, &item.region));
+            spread.push(Fact {
+                guard: fact.guard.clone(),
+                time,
+                region,
+                what: Patch { remnant: fact.what.remnant, ..Patch::new(cause) },
+            });
+            true
+        });
+        device.stale_mut(to).cure(&item.region, Some(origin), geometry);
+        spread.into_iter().for_each(|fact| device.stale_mut(to).push(fact));
+        if is_sure && is_exact && !device.in_sync.as_ref().is_some_and(|(part, _)| geometry.covers(part, &item.region))
+        {
+            device.in_sync = Some((item.region.clone(), origin.clone()));
+        }
+        device.untouched_since = is_sure.then(|| device.untouched_since.unwrap_or(time));
+    }
+
+    /// Whether the item's region is just what it names, not a hull.
+    fn is_exact(&self, item: &Item<'p>) -> bool {
+        let is_steady = self.atoms.loop_of(&item.place.offset).max(self.atoms.loop_of(&item.place.outer)) == 0;
+        item.region.is_known()
+            && item.bytes.is_known()
+            && is_steady
+            && item.place.outer.is_known()
+            && !self.object(item.place.object).summary
+    }
+
+    fn judge_waste(&mut self, item: &Item<'p>, to: Side, is_sure: bool, now: crate::analysis::symbolic::Time) {
+        let (id, origin) = (item.place.object, item.origin.clone());
+        let key = (origin.event.span, origin.symbol, to == Side::Device);
+        let (device, is_exact) = (self.device(id).clone(), is_sure && self.is_exact(item));
+        let earlier =
+            device.in_sync.as_ref().filter(|(part, _)| is_exact && self.geometry().covers(part, &item.region));
+        let verdict = earlier.filter(|_| origin.form != Form::Implicit).map(|(_, earlier)| {
+            let kind = HazardKind::Redundant {
+                origin: origin.clone(),
+                earlier: earlier.clone(),
+                bytes: self.size(&item.bytes),
+                to_device: key.2,
+            };
+            self.hazard(kind, origin.symbol, origin.event.span, None)
+        });
+        self.outcome.judge_transfer(key, verdict);
+        self.provisional.transfers.push(key);
+        let previous = self.provisional.last_moved.insert((key, id), now);
+        let is_notable = item.bytes.constant().is_none_or(|bytes| bytes >= NOTABLE_BYTES)
+            && matches!(item.storage, Storage::Array | Storage::Described);
+        let round = self
+            .rounds
+            .iter()
+            .find(|round| round.is_repeat && previous.is_some_and(|time| (round.began..round.resumed).contains(&time)));
+        let is_untouched = device.untouched_since.zip(previous).is_some_and(|(since, previous)| since <= previous);
+        if let Some(round) = round.filter(|_| is_exact && is_notable && is_untouched) {
+            let kind = HazardKind::TransferInLoop {
+                origin: origin.clone(),
+                around: round.span,
+                bytes: self.size(&item.bytes),
+            };
+            let hazard = self.hazard(kind, origin.symbol, origin.event.span, None);
+            self.report(hazard);
+            self.device_mut(id).untouched_since = None;
+            self.provisional.last_moved.retain(|(_, object), _| *object != id);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Records hazards, and holds back those that what follows may still disprove.
+
+use std::sync::Arc;
+
+use super::Machine;
+use super::memory::CellId;
+use super::value::Place;
+use crate::analysis::device::{Hold, ObjectId, Side};
+use crate::analysis::hazard::{Event, Hazard, HazardKind, Origin, Trail};
+use crate::analysis::outcome::{Sighting, TransferKey};
+use crate::analysis::symbolic::{Guard, LoopId, Poly, Verdict};
+use crate::ir::{Expr, Name};
+use crate::source::Span;
+
+/// A read in a loop of elements that an earlier round of that loop may have written.
+pub struct Recurrence {
+    pub object: ObjectId,
+    pub side: Side,
+    pub offset: Poly,
+    pub pass: LoopId,
+    pub sighting: usize,
+}
+
+#[derive(Default)]
+pub struct Provisional {
+    pub recurrences: Vec<Recurrence>,
+    /// Storage freed while mapped, which is harmless unless the program maps something afterwards.
+    pub freed: Vec<Hazard>,
+    /// The pointers and allocatables that a clause named while they had no storage.
+    pub mapped_empty: Vec<(CellId, Arc<Origin>)>,
+    /// Storage allocated after its clause ran, unless it is mapped again.
+    pub mapped_early: Vec<(ObjectId, usize)>,
+    /// The handle whose storage was just reported as freed while mapped.
+    pub reallocating: Option<CellId>,
+    /// When each operand last moved each object.
+    pub last_moved: rustc_hash::FxHashMap<(TransferKey, ObjectId), crate::analysis::symbolic::Time>,
+    /// When device code last used each object.
+    pub last_used: rustc_hash::FxHashMap<ObjectId, crate::analysis::symbolic::Time>,
+    /// The transfers so far, in order.
+    pub transfers: Vec<TransferKey>,
+}
+
+fn is_within(inner: &Option<Arc<Trail>>, outer: &Option<Arc<Trail>>) -> bool {
+    let Some(outer) = outer else { return true };
+    std::iter::successors(inner.as_ref(), |trail| trail.outer.as_ref()).any(|trail| Arc::ptr_eq(trail, outer))
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn hazard(&self, kind: HazardKind, symbol: Name, span: Span, object: Option<ObjectId>) -> Hazard {
+        Hazard {
+            kind,
+            symbol,
+            at: self.event(span),
+            certain: true,
+            branch: None,
+            call: None,
+            kernel: self.kernel.as_ref().and_then(|kernel| kernel.directive).map(|directive| directive.span),
+            storage: object.and_then(|id| self.object(id).span),
+            section: None,
+            configuration: None,
+        }
+    }
+
+    /// Records a hazard and returns its number.
+    pub(super) fn report(&mut self, hazard: Hazard) -> usize {
+        let unconditional = hazard.certain && self.state.path.choices(0).all(|it| self.atoms.is_from_loop(it.atom));
+        self.outcome.sightings.push(Sighting { hazard, unconditional, withdrawn: self.state.dead });
+        self.outcome.sightings.len() - 1
+    }
+
+    pub(super) fn report_at(&mut self, kind: HazardKind, symbol: Name, span: Span, object: ObjectId) -> usize {
+        self.report(self.hazard(kind, symbol, span, Some(object)))
+    }
+
+    /// Marks a hazard with the branch that it depends on, if any.
+    pub(super) fn qualify(&self, hazard: &mut Hazard, guard: &Guard, verdict: Verdict) {
+        if verdict != Verdict::Certain {
+            hazard.certain = false;
+            hazard.branch = guard.first().and_then(|literal| self.branches.get(&literal.atom)).copied();
+        }
+    }
+
+    /// Names the data in the innermost procedure that led both to the hazard and to its cause, where a fix belongs.
+    pub(super) fn locate(&mut self, hazard: &mut Hazard, cause: &Event, place: &Place<'p>) {
+        let top = self.frames.len() - 1;
+        let shared =
+            self.frames.iter().rposition(|frame| frame.routine.is_some() && is_within(&cause.trail, &frame.trail));
+        let shared = shared.unwrap_or(top).min(self.kernel.as_ref().map_or(top, |kernel| kernel.frame));
+        for index in shared..=top {
+            let Some((symbol, section)) = self.designate(index, place.object, place.member) else { continue };
+            if index < top {
+                (hazard.call, hazard.symbol) = (Some(self.event_in(index, self.frames[index].calling)), symbol);
+            }
+            hazard.section = section;
+            return;
+        }
+    }
+
+    /// Notes that a pointer or an allocatable gets new storage.
+    pub(super) fn note_allocation(&mut self, slot: &Place<'p>, storage: ObjectId, target: &'p Expr) {
+        if self.provisional.mapped_empty.is_empty() && self.provisional.reallocating.is_none() {
+            return;
+        }
+        let Some(cell) = self.cell(slot) else { return };
+        if self.provisional.reallocating.take_if(|freed| *freed == cell).is_some() {
+            // The program goes on with this array, so the mapping was not just left to the end.
+            self.confirm_freed();
+            return self.blur(storage);
+        }
+        let is_new = self.object(storage).allocated > self.frame().statements.last().map_or(0, |it| it.1);
+        let Some(index) = self.provisional.mapped_empty.iter().position(|it| it.0 == cell).filter(|_| is_new) else {
+            return;
+        };
+        let (_, origin) = self.provisional.mapped_empty.swap_remove(index);
+        if is_within(&self.frame().trail, &origin.event.trail) || self.start == super::Start::Program {
+            let mut hazard = self.hazard(
+                HazardKind::MappedBeforeAllocation { origin: origin.clone() },
+                origin.symbol,
+                target.span,
+                None,
+            );
+            hazard.certain =
+                is_within(&origin.event.trail, &self.frame().trail) && self.state.path.choices(0).next().is_none();
+            let sighting = self.report(hazard);
+            self.provisional.mapped_early.push((storage, sighting));
+            self.blur(storage);
+        }
+    }
+
+    pub(super) fn confirm_freed(&mut self) {
+        for hazard in std::mem::take(&mut self.provisional.freed) {
+            self.report(hazard);
+        }
+    }
+
+    /// The transfers since `mark` were seen in one round only, which does not show that they are always redundant.
+    pub(super) fn doubt_transfers(&mut self, mark: usize) {
+        for key in self.provisional.transfers.drain(mark..) {
+            self.outcome.redundant.insert(key, None);
+        }
+    }
+
+    /// Reports a `return` that skips the `exit data` which the rest of the procedure runs.
+    pub(super) fn check_early_returns(&mut self) {
+        let (frame, entered) = (self.frame().time, std::mem::take(&mut self.frame_mut().entered));
+        for (id, mapped, exit) in entered {
+            let Some(exit) = exit.filter(|_| !self.object(id).untracked) else { continue };
+            let own = |state: &super::state::State| {
+                let device = state.devices.get(id).unwrap_or(&self.object(id).initial);
+                let mut counts =
+                    device.presence.possible(&state.path, &self.atoms).map(|(table, ..)| table.count(Hold::Dynamic));
+                counts.next().filter(|&first| counts.all(|count| count == first))
+            };
+            let returns = || self.jumps.iter().filter(|jump| jump.frame == frame && jump.label.is_none());
+            let last = if self.state.dead { returns().next_back().map(|jump| &jump.state) } else { Some(&self.state) };
+            let Some(left) = last.and_then(own) else { continue };
+            let is_between = |span: Span| mapped.directive.end <= span.start && span.end <= exit.directive.start;
+            let early =
+                returns().find(|jump| is_between(jump.span) && own(&jump.state).is_some_and(|count| count > left));
+            if let Some(span) = early.map(|jump| jump.span) {
+                let mut hazard =
+                    self.hazard(HazardKind::Leak { mapped: mapped.clone(), exit }, mapped.symbol, span, None);
+                (hazard.at.statement, hazard.section) = (span, Some(mapped.text.to_string()));
+                self.report(hazard);
+                self.lose_track(id);
+            }
+        }
+    }
+
+    pub(super) fn finish_run(&mut self) {
+        self.outcome.sightings.retain(|sighting| !sighting.withdrawn);
+        self.outcome.lost_sight = self.start == super::Start::Program && self.globals.disturbed;
+    }
+}

@@ -1,0 +1,59 @@
+//! What one run found.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hazard::Hazard;
+use super::prediction::{Entry, Moves, Site};
+use crate::ir::{DirectiveKind, Name};
+use crate::source::{FileId, Span};
+
+/// An operand, and whether it moves to the device.
+pub type TransferKey = (Span, Name, bool);
+
+#[derive(Clone)]
+pub struct Sighting {
+    pub hazard: Hazard,
+    /// No choice of arguments avoids it.
+    pub unconditional: bool,
+    pub withdrawn: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub sightings: Vec<Sighting>,
+    /// For each transfer that ran, the hazard if it was redundant every time.
+    pub redundant: FxHashMap<TransferKey, Option<Hazard>>,
+    pub sites: FxHashMap<(Span, DirectiveKind), Site>,
+    /// The procedures that it followed into, and those of which it passed over a call.
+    pub entered: FxHashSet<Span>,
+    pub skipped: FxHashSet<Span>,
+    /// A program's run passed over code that may call anything.
+    pub lost_sight: bool,
+    /// It stopped at the limit on effort.
+    pub exhausted: bool,
+    pub files: FxHashSet<FileId>,
+}
+
+impl Outcome {
+    pub fn judge_transfer(&mut self, key: TransferKey, redundancy: Option<Hazard>) {
+        let is_needed = redundancy.is_none();
+        let verdict = self.redundant.entry(key).or_insert(redundancy);
+        verdict.take_if(|_| is_needed);
+    }
+
+    pub fn add_site(&mut self, span: Span, end: Option<Span>, kind: DirectiveKind, is_call: bool, procedure: Name) {
+        self.sites.entry((span, kind)).or_insert(Site { span, end, kind, is_call, procedure, entries: Vec::new() });
+    }
+
+    pub fn add_entry(&mut self, span: Span, kind: DirectiveKind, entry: Entry) {
+        self.sites.get_mut(&(span, kind)).into_iter().for_each(|site| site.merge(entry.clone()));
+    }
+
+    /// The directive's `if` may turn it off.
+    pub fn doubt_site(&mut self, span: Span, kind: DirectiveKind) {
+        for entry in self.sites.get_mut(&(span, kind)).into_iter().flat_map(|site| &mut site.entries) {
+            (entry.to_device, entry.to_host) =
+                (entry.to_device.either(Moves::Never), entry.to_host.either(Moves::Never));
+        }
+    }
+}

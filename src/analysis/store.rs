@@ -1,0 +1,124 @@
+//! A map from small numbers that is cheap to copy at a branch and to compare where branches meet.
+
+use std::rc::Rc;
+
+const BITS: u32 = 4;
+const WIDTH: usize = 1 << BITS;
+
+#[derive(Clone)]
+enum Node<T> {
+    Leaf([Option<Rc<T>>; WIDTH]),
+    Branch([Option<Rc<Node<T>>>; WIDTH]),
+}
+
+#[derive(Clone)]
+pub struct Store<T> {
+    root: Option<Rc<Node<T>>>,
+    /// The bits of a key that the levels above the leaves take.
+    shift: u32,
+}
+
+impl<T> Default for Store<T> {
+    fn default() -> Self {
+        Self { root: None, shift: 0 }
+    }
+}
+
+fn slot(key: u32, shift: u32) -> usize {
+    (key >> shift) as usize % WIDTH
+}
+
+impl<T: Clone> Store<T> {
+    fn fits(&self, key: u32) -> bool {
+        ((key >> self.shift) as usize) < WIDTH
+    }
+
+    fn grow(&mut self) {
+        self.shift += BITS;
+        if let Some(old) = self.root.take() {
+            let mut children: [Option<Rc<Node<T>>>; WIDTH] = Default::default();
+            children[0] = Some(old);
+            self.root = Some(Rc::new(Node::Branch(children)));
+        }
+    }
+
+    pub fn get(&self, key: u32) -> Option<&Rc<T>> {
+        let (mut node, mut shift) = (self.root.as_ref().filter(|_| self.fits(key))?, self.shift);
+        loop {
+            match &**node {
+                Node::Leaf(values) => return values[slot(key, 0)].as_ref(),
+                Node::Branch(children) => node = children[slot(key, shift)].as_ref()?,
+            }
+            shift -= BITS;
+        }
+    }
+
+    pub fn entry(&mut self, key: u32) -> &mut Option<Rc<T>> {
+        while !self.fits(key) {
+            self.grow();
+        }
+        let (mut link, mut shift) = (&mut self.root, self.shift);
+        loop {
+            let empty =
+                || Rc::new(if shift == 0 { Node::Leaf(Default::default()) } else { Node::Branch(Default::default()) });
+            match Rc::make_mut(link.get_or_insert_with(empty)) {
+                Node::Leaf(values) => return &mut values[slot(key, 0)],
+                Node::Branch(children) => link = &mut children[slot(key, shift)],
+            }
+            shift -= BITS;
+        }
+    }
+
+    /// The keys whose values are not shared with `other`, in rising order.
+    pub fn differences(&self, other: &Self) -> Vec<u32> {
+        let (mut a, mut b) = (self.clone(), other.clone());
+        while a.shift != b.shift {
+            if a.shift < b.shift { a.grow() } else { b.grow() }
+        }
+        let mut keys = Vec::new();
+        compare(a.root.as_ref(), b.root.as_ref(), 0, &mut keys);
+        keys
+    }
+}
+
+fn shared<T>(a: Option<&Rc<T>>, b: Option<&Rc<T>>) -> bool {
+    a.map(Rc::as_ptr) == b.map(Rc::as_ptr)
+}
+
+fn compare<T>(a: Option<&Rc<Node<T>>>, b: Option<&Rc<Node<T>>>, prefix: u32, keys: &mut Vec<u32>) {
+    if shared(a, b) {
+        return;
+    }
+    for index in 0..WIDTH {
+        let key = prefix << BITS | index as u32;
+        let [(value_a, child_a), (value_b, child_b)] = [a, b].map(|node| match node.map(|node| &**node) {
+            Some(Node::Leaf(values)) => (values[index].as_ref(), None),
+            Some(Node::Branch(children)) => (None, children[index].as_ref()),
+            None => (None, None),
+        });
+        if !shared(value_a, value_b) {
+            keys.push(key);
+        } else if !shared(child_a, child_b) {
+            compare(child_a, child_b, key, keys);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_differs_only_where_it_was_written() {
+        let mut first = Store::default();
+        for key in 0..40 {
+            *first.entry(key) = Some(Rc::new(key));
+        }
+        let mut second = first.clone();
+        *second.entry(7) = None;
+        *second.entry(70_000) = Some(Rc::new(1));
+        assert_eq!(first.differences(&second), [7, 70_000]);
+        assert_eq!(first.get(7).map(|value| **value), Some(7));
+        assert!(first.get(70_000).is_none());
+    }
+}

@@ -1,0 +1,237 @@
+//! What each atom stands for, and which loop makes it vary.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashMap;
+
+use super::{Atom, Literal, Poly, Time};
+use crate::ir::Name;
+
+/// One pass of the run through a loop's body or a kernel. Zero is outside all loops.
+pub type LoopId = u32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Meaning {
+    Quantity,
+    /// The size of a type that is not known.
+    SizeOf(Name),
+    /// An operation that is no polynomial, so that `n / 2` equals `n / 2`.
+    Applied(&'static str, Poly, Poly),
+    /// A loop variable with its lowest and highest value.
+    Counter(Poly, Poly),
+    /// The rest are 1 or 0.
+    Flag,
+    IsZero(Poly),
+    NonNegative(Poly),
+    Both(Literal, Literal),
+}
+
+struct Info {
+    meaning: Meaning,
+    name: Option<Name>,
+    varies_in: LoopId,
+}
+
+struct Pass {
+    parent: LoopId,
+    began: Time,
+    active: bool,
+    /// It has run a directive, so a value computed in it holds still across whole array accesses.
+    has_directives: bool,
+}
+
+pub struct Atoms {
+    atoms: Vec<Info>,
+    derived: FxHashMap<Meaning, Atom>,
+    passes: Vec<Pass>,
+    current: LoopId,
+}
+
+impl Default for Atoms {
+    fn default() -> Self {
+        Self {
+            atoms: vec![Info { meaning: Meaning::Quantity, name: None, varies_in: 0 }],
+            derived: FxHashMap::default(),
+            passes: vec![Pass { parent: 0, began: Time::MAX, active: true, has_directives: true }],
+            current: 0,
+        }
+    }
+}
+
+impl Atoms {
+    fn push(&mut self, meaning: Meaning, name: Option<Name>, varies_in: LoopId) -> Atom {
+        self.atoms.push(Info { meaning, name, varies_in });
+        (self.atoms.len() - 1) as Atom
+    }
+
+    /// A new value that may differ in each iteration of the current loop.
+    pub fn fresh(&mut self, meaning: Meaning) -> Atom {
+        self.push(meaning, None, self.current)
+    }
+
+    /// A new value that was there before the run began.
+    pub fn given(&mut self, name: Option<Name>) -> Poly {
+        Poly::atom(self.push(Meaning::Quantity, name, 0))
+    }
+
+    /// A new value that no loop changes.
+    pub fn lasting(&mut self, meaning: Meaning) -> Atom {
+        self.push(meaning, None, 0)
+    }
+
+    /// The one atom with this meaning.
+    pub fn derive(&mut self, meaning: Meaning) -> Atom {
+        if let Some(&atom) = self.derived.get(&meaning) {
+            return atom;
+        }
+        let varies_in = match &meaning {
+            Meaning::Applied(_, a, b) => self.loop_of(a).max(self.loop_of(b)),
+            Meaning::IsZero(poly) | Meaning::NonNegative(poly) => self.loop_of(poly),
+            Meaning::Both(a, b) => self.varies_in(a.atom).max(self.varies_in(b.atom)),
+            _ => 0,
+        };
+        let atom = self.push(meaning.clone(), None, varies_in);
+        self.derived.insert(meaning, atom);
+        atom
+    }
+
+    pub fn apply(&mut self, operation: &'static str, a: Poly, b: Poly) -> Poly {
+        if !a.is_known() || !b.is_known() {
+            return Poly::UNKNOWN;
+        }
+        Poly::atom(self.derive(Meaning::Applied(operation, a, b)))
+    }
+
+    /// `poly`, or a fresh atom in place of *unknown*.
+    pub fn settle(&mut self, poly: Poly) -> Poly {
+        if poly.is_known() { poly } else { Poly::atom(self.fresh(Meaning::Quantity)) }
+    }
+
+    pub fn meaning(&self, atom: Atom) -> &Meaning {
+        &self.atoms[atom as usize].meaning
+    }
+
+    pub fn name(&self, atom: Atom) -> Option<Name> {
+        self.atoms[atom as usize].name
+    }
+
+    /// Names a bare atom after the first variable that holds it.
+    pub fn christen(&mut self, poly: &Poly, name: Name) {
+        if let (Some((atom, 1)), 0) = (poly.single(), poly.offset()) {
+            self.atoms[atom as usize].name.get_or_insert(name);
+        }
+    }
+
+    pub fn enter_loop(&mut self, began: Time) -> LoopId {
+        self.passes.push(Pass { parent: self.current, began, active: true, has_directives: false });
+        self.current = (self.passes.len() - 1) as LoopId;
+        self.current
+    }
+
+    /// Ends the current pass and tells whether it ran a directive.
+    pub fn leave_loop(&mut self) -> bool {
+        let pass = &mut self.passes[self.current as usize];
+        pass.active = false;
+        self.current = pass.parent;
+        pass.has_directives
+    }
+
+    pub fn note_directive(&mut self) {
+        let mut id = self.current as usize;
+        while !self.passes[id].has_directives {
+            self.passes[id].has_directives = true;
+            id = self.passes[id].parent as usize;
+        }
+    }
+
+    pub fn is_active(&self, id: LoopId) -> bool {
+        self.passes[id as usize].active
+    }
+
+    /// Whether the atom came from inside any loop, even one that has ended.
+    pub fn is_from_loop(&self, atom: Atom) -> bool {
+        self.atoms[atom as usize].varies_in != 0
+    }
+
+    /// Whether the loop that the atom came from is still going round.
+    pub fn is_running(&self, atom: Atom) -> bool {
+        self.is_from_loop(atom) && self.is_active(self.atoms[atom as usize].varies_in)
+    }
+
+    /// Whether `time` lies within a loop that is still going round.
+    pub fn changed_in_loop(&self, time: Time) -> bool {
+        let passes =
+            std::iter::successors(Some(self.current), |&id| (id != 0).then(|| self.passes[id as usize].parent));
+        passes.into_iter().any(|id| self.passes[id as usize].began <= time)
+    }
+
+    /// The innermost running loop in which the atom changes.
+    pub fn varies_in(&self, atom: Atom) -> LoopId {
+        let mut id = self.atoms[atom as usize].varies_in;
+        while !self.is_active(id) {
+            id = self.passes[id as usize].parent;
+        }
+        id
+    }
+
+    pub fn loop_of(&self, poly: &Poly) -> LoopId {
+        poly.atoms().map(|atom| self.varies_in(atom)).max().unwrap_or(0)
+    }
+
+    /// Whether it changes from one array element to the next, in a loop without directives.
+    pub fn is_elementwise(&self, atom: Atom) -> bool {
+        self.is_elementwise_pass(self.varies_in(atom))
+    }
+
+    pub fn is_elementwise_pass(&self, id: LoopId) -> bool {
+        !self.passes[id as usize].has_directives
+    }
+
+    /// Whether the atom takes the same values in every round of the loop whose pass is `own`.
+    pub fn is_same_in_each_round(&self, atom: Atom, own: LoopId) -> bool {
+        let info = &self.atoms[atom as usize];
+        match &info.meaning {
+            _ if info.varies_in < own => true,
+            Meaning::Counter(low, high) if info.varies_in > own => {
+                low.is_known()
+                    && high.is_known()
+                    && low.atoms().chain(high.atoms()).all(|atom| self.is_same_in_each_round(atom, own))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn current(&self) -> LoopId {
+        self.current
+    }
+
+    pub fn is_loop_made(&self, poly: &Poly) -> bool {
+        poly.atoms().any(|atom| self.is_from_loop(atom))
+    }
+
+    /// Orders two values on the assumption that sizes and counts are large.
+    pub fn likely_order(&self, a: &Poly, b: &Poly) -> Option<Ordering> {
+        match a.distance(b) {
+            Some(distance) => Some(distance.cmp(&0)),
+            None => (a - b).likely_sign(|atom| matches!(self.meaning(atom), Meaning::Quantity | Meaning::Applied(..))),
+        }
+    }
+
+    /// The highest or lowest value that `poly` takes while the running loops go round.
+    pub fn extreme(&self, poly: &Poly, highest: bool) -> Poly {
+        let mut poly = poly.clone();
+        loop {
+            let moves = |&atom: &Atom| {
+                let info = &self.atoms[atom as usize];
+                self.is_elementwise(atom)
+                    || (matches!(info.meaning, Meaning::Counter(..)) && self.is_active(info.varies_in))
+            };
+            let Some(atom) = poly.atoms().filter(moves).max() else { return poly };
+            let (Meaning::Counter(low, high), Some((slope, rest))) = (self.meaning(atom), poly.split(atom)) else {
+                return Poly::UNKNOWN;
+            };
+            let Some(direction) = self.likely_order(&slope, &Poly::ZERO) else { return Poly::UNKNOWN };
+            poly = &(&slope * if direction.is_gt() == highest { high } else { low }) + &rest;
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! What every rule is given, and the parts that findings share.
+
+use std::sync::Arc;
+
+use super::{Diagnostic, Edit, Fix, Rule, Severity};
+use crate::analysis::Analysis;
+use crate::analysis::hazard::{Event, Form, Hazard, Missed, Origin, Trail, Why};
+use crate::analysis::prediction::Size;
+use crate::ir::{ClauseKind, DirectiveKind, FlawKind, Name};
+use crate::project::Project;
+use crate::source::Span;
+
+/// How many calls are shown on the way to one event.
+const MAX_CALLS: usize = 4;
+
+pub struct Context<'a> {
+    pub project: &'a Project,
+    pub analysis: &'a Analysis,
+}
+
+impl Context<'_> {
+    /// The findings that `check` makes of the hazards, each with the conditions that it depends on.
+    pub fn hazards(&self, check: impl Fn(&Hazard) -> Option<Diagnostic>) -> Vec<Diagnostic> {
+        let complete = |hazard: &Hazard| {
+            let mut found = check(hazard)?;
+            found.symbol.get_or_insert(hazard.symbol);
+            if !hazard.certain {
+                found.severity = found.severity.min(Severity::Warning);
+            }
+            found.related.splice(
+                0..0,
+                hazard.branch.map(|span| (span, "whether it happens depends on this condition".to_owned())),
+            );
+            if let Some(configuration) = &hazard.configuration {
+                let flags: Vec<_> =
+                    configuration.defines.iter().map(|(name, value)| format!("-D{name}={value}")).collect();
+                let build = if flags.is_empty() { "no macro defined".to_owned() } else { flags.join(" ") };
+                found.notes.push(format!("this is so in a build with {build}"));
+                found.severity = found.severity.min(Severity::Warning);
+            }
+            Some(found)
+        };
+        self.analysis.hazards.iter().filter_map(complete).collect()
+    }
+
+    /// One finding for each flaw of a kind in the text.
+    pub fn flaws(&self, rule: &'static Rule, kind: FlawKind, consequence: &str) -> Vec<Diagnostic> {
+        let flaws = self.analysis.flaws.iter().filter(|flaw| flaw.kind == kind);
+        let finding = |flaw: &crate::ir::Flaw| {
+            let mut found = rule.at(flaw.span, flaw.message.clone()).note(consequence);
+            (found.symbol, found.related) = (flaw.symbol, flaw.related.clone());
+            match &flaw.repair {
+                Some((span, text)) => {
+                    let message = if text.trim().is_empty() {
+                        "mend the spacing".to_owned()
+                    } else {
+                        format!("write `{}`", text.trim())
+                    };
+                    found.fix(message, true, Edit::Replace { span: *span, text: text.clone() })
+                }
+                None => found,
+            }
+        };
+        flaws.map(finding).collect()
+    }
+}
+
+impl Rule {
+    /// A finding of this rule at the place to change.
+    pub fn at(&'static self, span: Span, message: String) -> Diagnostic {
+        let (label, related, notes) = (String::new(), Vec::new(), Vec::new());
+        Diagnostic {
+            rule: self,
+            severity: self.severity,
+            message,
+            span,
+            label,
+            symbol: None,
+            related,
+            notes,
+            help: None,
+            fix: None,
+        }
+    }
+
+    /// A finding at a clause's operand, with the calls that lead there.
+    pub fn at_clause(&'static self, origin: &Origin, message: String) -> Diagnostic {
+        Diagnostic { symbol: Some(origin.symbol), ..self.at(origin.event.span, message) }.calls(&origin.event.trail)
+    }
+
+    /// A finding where a hazard strikes, or at the call that leads there, after the given causes.
+    pub fn at_use(&'static self, hazard: &Hazard, message: String, action: &str) -> Diagnostic {
+        match &hazard.call {
+            Some(call) => self.at(call.span, message).label(format!("{action}, through this call")),
+            None => self.at(hazard.at.span, message).label(action),
+        }
+    }
+}
+
+impl Diagnostic {
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Adds a piece of evidence, unless its place already has a label.
+    pub fn see(mut self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        let is_new = |span: &Span| *span != self.span && self.related.iter().all(|(known, _)| known != span);
+        if let Some(span) = span.into().filter(is_new) {
+            self.related.push((span, message.into()));
+        }
+        self
+    }
+
+    pub fn calls(self, trail: &Option<Arc<Trail>>) -> Self {
+        let calls: Vec<_> = std::iter::successors(trail.as_deref(), |it| it.outer.as_deref()).take(MAX_CALLS).collect();
+        calls.into_iter().rev().fold(self, |found, call| match call.callee.as_str() {
+            "~" => found.see(call.call, "the destructor runs here"),
+            callee => found.see(call.call, format!("`{callee}` is called here")),
+        })
+    }
+
+    /// Adds an event with the calls that lead to it.
+    pub fn step(self, event: &Event, message: impl Into<String>) -> Self {
+        self.calls(&event.trail).see(event.span, message)
+    }
+
+    /// Adds what a clause does: "`copyin` maps it here".
+    pub fn clause(self, origin: &Origin, does: &str) -> Self {
+        self.step(&origin.event, format!("{} {does}", subject(origin)))
+    }
+
+    /// Adds why a clause on the way did not carry the new values over.
+    pub fn missed(self, missed: Option<&Missed>) -> Self {
+        match missed {
+            Some(Missed { origin, why: Why::HeldBy(holder) }) => self
+                .clause(holder, "keeps it present")
+                .clause(origin, "moves nothing, as the data is present and stays so"),
+            Some(Missed { origin, .. }) => self.clause(origin, "copies only a part of it"),
+            None => self,
+        }
+    }
+
+    pub fn storage(self, hazard: &Hazard) -> Self {
+        self.see(hazard.storage, "its storage comes from here")
+    }
+
+    /// Offers a fix, which also serves as the help if there is none.
+    pub fn fix(mut self, message: String, safe: bool, edit: Edit) -> Self {
+        self.help.get_or_insert_with(|| message.clone());
+        Self { fix: Some(Fix { message, safe, edits: vec![edit] }), ..self }
+    }
+
+    /// Offers another operand in place of the clause's.
+    pub fn rewrite(self, origin: &Origin, operand: Option<&String>, safe: bool) -> Self {
+        match operand
+            .filter(|operand| origin.form != Form::Call && origin.form != Form::Implicit && **operand != *origin.text)
+        {
+            Some(text) => {
+                self.fix(format!("write `{text}`"), safe, Edit::Replace { span: origin.event.span, text: text.clone() })
+            }
+            None => self,
+        }
+    }
+
+    /// Offers to move an operand to a clause of another kind on its directive.
+    pub fn change_clause(mut self, origin: &Origin, kind: ClauseKind) -> Self {
+        if origin.form == Form::Call || origin.form == Form::Implicit {
+            return self;
+        }
+        let clause = format!("{}({})", kind.name(), origin.text);
+        let removal = Edit::RemoveOperand { clause: origin.clause, operand: origin.event.span };
+        self = self.fix(format!("write `{clause}`"), false, Edit::AddClause { directive: origin.directive, clause });
+        self.fix.iter_mut().for_each(|fix| fix.edits.insert(0, removal.clone()));
+        self
+    }
+
+    /// Offers a new directive before a statement.
+    pub fn insert_before(self, statement: Span, directive: Option<String>) -> Self {
+        match directive {
+            Some(directive) => {
+                self.fix(format!("add `{directive}` before it"), false, Edit::InsertBefore { statement, directive })
+            }
+            None => self,
+        }
+    }
+}
+
+/// A clause as the subject of a sentence.
+pub fn subject(origin: &Origin) -> String {
+    match (origin.form, origin.directive_kind) {
+        (Form::Implicit, _) => format!("an implicit `{}`", origin.kind.name()),
+        (Form::Call, _) => "this call".to_owned(),
+        (_, DirectiveKind::Update) => format!("`update {}`", origin.kind.name()),
+        _ => format!("`{}`", origin.kind.name()),
+    }
+}
+
+/// The statement before which a directive that mends the hazard belongs.
+pub fn anchor(hazard: &Hazard) -> Span {
+    hazard.call.as_ref().unwrap_or(&hazard.at).anchor
+}
+
+/// "all 8000 bytes of `a`", or just "`a`" if the size is not known.
+pub fn amount(bytes: &Size, symbol: Name) -> String {
+    match bytes {
+        Size::Unknown => format!("`{symbol}`"),
+        _ => format!("the {bytes} bytes of `{symbol}`"),
+    }
+}

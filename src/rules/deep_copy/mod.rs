@@ -1,0 +1,5 @@
+//! Pointers inside mapped data.
+
+pub mod attach_order;
+pub mod clobbered_device_pointer;
+pub mod shallow_copy;

@@ -1,0 +1,59 @@
+use crate::analysis::hazard::{Form, HazardKind};
+use crate::rules::context::Context;
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "shallow-copy",
+    group: "deep copy",
+    severity: Severity::Error,
+    summary: "Device code follows a pointer whose target was not copied",
+    page: r#"## What it does
+Reports device code that follows a pointer or allocatable member, a row pointer or a `std::vector`
+when the data behind it is not on the device.
+
+## Why it matters
+A data clause copies an object's own bytes. A pointer among them still holds a host address, and the
+kernel faults with an illegal address.
+
+## Example
+```c
+#pragma acc enter data copyin(grid)
+```
+
+Use instead:
+```c
+#pragma acc enter data copyin(grid)
+#pragma acc enter data copyin(grid.cells[0:n])
+```
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+        let HazardKind::ShallowCopy { parent } = &hazard.kind else { return None };
+        let message = format!("device code follows `{}`, whose target is not on the device", hazard.symbol);
+        let found = RULE
+            .at(hazard.at.span, message)
+            .label("this is a host address")
+            .storage(hazard)
+            .note("the kernel faults with an illegal address");
+        let found = parent
+            .iter()
+            .fold(found, |found, parent| found.clause(parent, "copies the pointer, but not what it points to"))
+            .calls(&hazard.at.trail);
+        let found = match parent.as_ref().filter(|parent| parent.form != Form::Implicit) {
+            Some(_) => found,
+            None => found
+                .severity(Severity::Warning)
+                .note("this depends on the compiler: NVHPC copies a Fortran member that it sees in the kernel"),
+        };
+        Some(match hazard.section.as_ref().zip(hazard.kernel) {
+            Some((section, directive)) => {
+                let clause = format!("copy({section})");
+                found.fix(format!("map it too, as with `{clause}`"), false, Edit::AddClause { directive, clause })
+            }
+            None => found.help("map the target too, after its parent"),
+        })
+    })
+}

@@ -1,0 +1,55 @@
+use crate::analysis::hazard::HazardKind;
+use crate::rules::context::Context;
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "lost-scalar-write",
+    group: "implicit data",
+    severity: Severity::Warning,
+    summary: "A kernel sets its own copy of a scalar that the host then reads",
+    page: r#"## What it does
+Reports a scalar that a `parallel` or `serial` construct assigns with no clause for it, when the
+host reads it afterwards.
+
+## Why it matters
+Such a scalar is `firstprivate`: the kernel changes a copy, and the host keeps the old value. NVHPC
+turns some of these into reductions, and other compilers do not.
+
+## Example
+```c
+#pragma acc parallel loop
+for (int i = 0; i < n; i++)
+    sum += a[i];
+return sum;
+```
+
+Use instead:
+```c
+#pragma acc parallel loop reduction(+:sum)
+for (int i = 0; i < n; i++)
+    sum += a[i];
+return sum;
+```
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+        let HazardKind::LostWrite { write, directive } = &hazard.kind else { return None };
+        let name = context.project.files.snippet(write.span);
+        let name = if write.span.from_macro { hazard.symbol.as_str() } else { name };
+        let found = RULE
+            .at(*directive, format!("the value that this kernel gives `{name}` never reaches the host"))
+            .label("a scalar in no clause is `firstprivate`");
+        let found = found.step(write, "this sets the kernel's own copy").step(&hazard.at, "this reads the old value");
+        let statement: String = context.project.files.snippet(write.statement).split_whitespace().collect();
+        let is_sum = [format!("{name}+="), format!("{name}={name}+"), format!("{name}++")]
+            .iter()
+            .any(|start| statement.starts_with(start));
+        let clause = if is_sum { format!("reduction(+:{name})") } else { format!("copy({name})") };
+        let found = Diagnostic { symbol: Some(name.into()), ..found }
+            .note("the host goes on with the value from before the kernel, unless the compiler infers a reduction");
+        Some(found.fix(format!("add `{clause}`"), false, Edit::AddClause { directive: *directive, clause }))
+    })
+}

@@ -1,0 +1,62 @@
+use crate::analysis::hazard::{HazardKind, Whereabouts};
+use crate::project::Compiler;
+use crate::rules::context::Context;
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "unmapped-pointer",
+    group: "implicit data",
+    severity: Severity::Error,
+    summary: "A kernel follows a pointer whose target no clause maps",
+    page: r#"## What it does
+Reports a C pointer that a kernel follows when no visible clause gives it a section. What happens
+depends on the compiler, so the `compiler` setting matters.
+
+By default it is a warning when the target is surely not on the device, and a note when a caller may
+have mapped it. With `"gcc"` both are errors. With `"nvhpc"` it is silent where the bounds can be
+inferred from the loop.
+
+## Why it matters
+A pointer is a scalar, so the kernel gets the host address. GCC's kernel faults with an illegal
+address. NVHPC copies the section that it infers, at every launch.
+
+## Example
+```c
+#pragma acc parallel loop
+for (int i = 0; i < n; i++)
+    total[i] += 1;
+```
+
+Use instead:
+```c
+#pragma acc parallel loop copy(total[0:n])
+for (int i = 0; i < n; i++)
+    total[i] += 1;
+```
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+let HazardKind::UnmappedPointer { directive, whereabouts, inferable } = &hazard.kind else { return None };
+let severity = match (context.project.compiler(), whereabouts) {
+(_, Whereabouts::Present) => return None,
+(Some(Compiler::Nvhpc), _) if *inferable => return None,
+(Some(Compiler::Gcc), _) => Severity::Error,
+(_, Whereabouts::Absent) => Severity::Warning,
+_ => Severity::Note,
+};
+let symbol = hazard.symbol;
+let found = RULE.at(*directive, format!("no clause maps the data that `{symbol}` points to")).severity(severity);
+let found = found.label("this kernel gets a host address").storage(hazard).step(&hazard.at, "and follows it here");
+let found = found.note("this depends on the compiler: GCC's kernel faults with an illegal address, and NVHPC copies what it can infer");
+Some(match &hazard.section {
+Some(section) => {
+let clause = format!("copy({section})");
+found.fix(format!("add `{clause}`"), false, Edit::AddClause { directive: *directive, clause })
+}
+None => found.help(format!("name `{symbol}[start:length]` in a data clause")),
+})
+})
+}

@@ -1,0 +1,63 @@
+use crate::analysis::hazard::{Form, HazardKind};
+use crate::ir::ClauseKind;
+use crate::rules::context::{Context, subject};
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "not-present",
+    group: "lifetime",
+    severity: Severity::Error,
+    summary: "Data that must be on the device is not",
+    page: r#"## What it does
+Reports `present`, `default(present)`, `update` and `use_device` on data that nothing has mapped, or
+that has been removed. It is a warning when that is so after one branch only.
+
+## Why it matters
+The runtime stops the program with "data in PRESENT clause was not found on device" or "is not
+mapped".
+
+## Example
+```c
+if (tidal) {
+#pragma acc enter data copyin(tide)
+}
+#pragma acc parallel loop present(tide)
+```
+
+Use instead:
+```c
+#pragma acc enter data copyin(tide)
+#pragma acc parallel loop present(tide)
+```
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+        let HazardKind::NotPresent { origin, released } = &hazard.kind else { return None };
+        let verb = if hazard.certain { "is not" } else { "may not be" };
+        let found = RULE
+            .at_clause(origin, format!("`{}` {verb} on the device", origin.symbol))
+            .label(format!("{} needs it there", subject(origin)));
+        let found = released
+            .iter()
+            .fold(found.storage(hazard), |found, released| found.clause(released, "removed it here"))
+            .step(&hazard.at, "used here");
+        let found = found.note("the runtime stops the program, saying that the data is not present");
+        Some(match (origin.kind, origin.form) {
+            (ClauseKind::UpdateSelf | ClauseKind::UpdateDevice, Form::Clause) => {
+                let edit = Edit::AddClause { directive: origin.directive, clause: "if_present".to_owned() };
+                found.help("map it first, or add `if_present` if it need not be there").fix(
+                    "add `if_present`".to_owned(),
+                    false,
+                    edit,
+                )
+            }
+            (ClauseKind::Present, _) => {
+                found.help("map it first, with `enter data` or a `data` region").change_clause(origin, ClauseKind::Copy)
+            }
+            _ => found.help("map it first, with `enter data` or a `data` region"),
+        })
+    })
+}

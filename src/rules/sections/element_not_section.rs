@@ -1,0 +1,46 @@
+use crate::analysis::hazard::HazardKind;
+use crate::rules::context::Context;
+use crate::rules::{Diagnostic, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "element-not-section",
+    group: "sections",
+    severity: Severity::Error,
+    summary: "A clause names one element where a section was meant",
+    page: r#"## What it does
+Reports `a[n]` or `a(n)` in a clause when that element lies past the end of the array, or when
+device code goes on to use more of the array. A deliberate single element, such as `update
+self(a[n-1])`, is left alone.
+
+## Why it matters
+A subscript without a colon names one element. GCC and Clang accept it without a word, and the
+kernel then reads memory that was never mapped. NVHPC reads it as a section, so the code works until
+the compiler changes.
+
+## Example
+```c
+#pragma acc parallel loop copyin(points[count][dims])
+```
+
+Use instead:
+```c
+#pragma acc parallel loop copyin(points[0:count][0:dims])
+```
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+        let HazardKind::Element { origin, past_end } = &hazard.kind else { return None };
+        let which = if *past_end { "one element, past the end of" } else { "just one element of" };
+        let found = RULE.at_clause(origin, format!("`{}` names {which} `{}`", origin.text, origin.symbol));
+        let found = found
+            .label("a subscript without `:` is one element")
+            .storage(hazard)
+            .step(&hazard.at, "more of it is needed here");
+        let found =
+            found.note("the rest of the array is not mapped, so a kernel that uses it faults with an illegal address");
+        Some(found.rewrite(origin, hazard.section.as_ref(), true))
+    })
+}

@@ -1,0 +1,54 @@
+use crate::analysis::hazard::HazardKind;
+use crate::rules::context::{Context, subject};
+use crate::rules::{Diagnostic, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "host-values-overwritten",
+    group: "values",
+    severity: Severity::Error,
+    summary: "A transfer puts older values over newer ones",
+    page: r#"## What it does
+Reports a copy to the host that replaces what the host has written since the last transfer, when the
+host then reads it. It reports the same for the device, as when `update device` stands for `update
+self`.
+
+## Why it matters
+The work of one side is silently undone.
+
+## Example
+```c
+#pragma acc data copy(v[0:n])
+{
+    v[0] = 12;
+}
+return v[0];
+```
+
+Use instead:
+```c
+#pragma acc data copy(v[0:n])
+{
+    v[0] = 12;
+#pragma acc update device(v[0:1])
+}
+return v[0];
+```
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+        let HazardKind::Overwritten { write, transfer, on_host } = &hazard.kind else { return None };
+        let (side, other, clause) = if *on_host { ("host", "device", "device") } else { ("device", "host", "self") };
+        let found = RULE.at_clause(
+            transfer,
+            format!("the {side}'s changes to `{}` are overwritten with the {other}'s older values", transfer.symbol),
+        );
+        let found = found
+            .label(format!("{} copies over them", subject(transfer)))
+            .step(write, format!("the {side} changes it here"));
+        let found = found.step(&hazard.at, "the older values are read here").note("the change is silently lost");
+        Some(found.help(format!("send the change to the {other} first, with `update {clause}`")))
+    })
+}

@@ -1,0 +1,79 @@
+use crate::analysis::hazard::{HazardKind, Missed, Why};
+use crate::ir::ClauseKind;
+use crate::rules::context::{Context, anchor, subject};
+use crate::rules::{Diagnostic, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "stale-host-read",
+    group: "values",
+    severity: Severity::Error,
+    summary: "The host reads data that is newer on the device",
+    page: r#"## What it does
+Reports a host read of data that device code has changed and that nothing has copied back. It also
+finds a `copy` or `copyout` that moves nothing because another reference keeps the data present.
+
+## Why it matters
+The host silently computes with old values. On a machine with shared memory the same code works.
+
+## Example
+```c
+#pragma acc parallel loop present(t[0:n])
+for (int i = 0; i < n; i++)
+    t[i] += q;
+report(t, n);
+```
+
+Use instead:
+```c
+#pragma acc parallel loop present(t[0:n])
+for (int i = 0; i < n; i++)
+    t[i] += q;
+#pragma acc update self(t[0:n])
+report(t, n);
+```
+
+## Limits
+A program that uses `copyin` data as device scratch, and then wants the host's old values, gets a
+warning too.
+"#,
+    check: Some(check),
+};
+
+fn check(context: &Context) -> Vec<Diagnostic> {
+    context.hazards(|hazard| {
+        let HazardKind::StaleHost { write, missed } = &hazard.kind else { return None };
+        let update = hazard.section.as_ref().map(|section| format!("update self({section})"));
+        let found = match missed {
+            Some(Missed { origin, why: Why::Discarded }) => {
+                let found = RULE.at_clause(
+                    origin,
+                    format!("the device's changes to `{}` are thrown away, but needed later", origin.symbol),
+                );
+                let kind = if origin.kind == ClauseKind::CopyIn { ClauseKind::Copy } else { ClauseKind::CopyOut };
+                found
+                    .label(format!("{} copies nothing back", subject(origin)))
+                    .step(write, "the device changes it here")
+                    .change_clause(origin, kind)
+            }
+            _ => {
+                let found = RULE.at_use(
+                    hazard,
+                    format!("the host reads `{}`, which is newer on the device", hazard.symbol),
+                    "read on the host",
+                );
+                let found = found.step(write, "the device changes it here").missed(missed.as_ref());
+                let is_held = matches!(missed, Some(Missed { why: Why::HeldBy(_), .. }));
+                found.insert_before(
+                    anchor(hazard),
+                    update.map(|update| if is_held { update + " if_present" } else { update }),
+                )
+            }
+        };
+        let found = if found.help.is_some() { found } else { found.help("copy it back first, with `update self`") };
+        Some(
+            found
+                .step(&hazard.at, "the old values are read here")
+                .note("the program silently goes on with the old values"),
+        )
+    })
+}
