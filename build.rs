@@ -1,4 +1,4 @@
-//! Builds the library that `acclint run` loads into a program, for the binary to embed.
+//! Builds the libraries that `acclint run` loads into a program, for the binary to embed.
 //! Cargo can neither depend on a `cdylib` nor install one.
 
 use std::path::PathBuf;
@@ -6,30 +6,36 @@ use std::process::Command;
 use std::{env, fs};
 
 const PROFILE: &str = "runtime-check";
+/// Each device, and its library's name for the loader. When libgomp asks for its plugin by that
+/// name, the loader gives it the preloaded `cpu` library.
+const LIBRARIES: [(&str, &str); 2] = [("cpu", "libgomp-plugin-nvptx.so.1"), ("cuda", "libacclint.so")];
 
 fn main() {
     println!("cargo::rerun-if-changed=runtime-check");
     let variable = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
-    let out = PathBuf::from(variable("OUT_DIR"));
-    let embedded = out.join("runtime-check.so");
-    let target = variable("TARGET");
-    if !matches!(target.as_str(), "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu") {
-        // `acclint run` refuses when the library is empty.
-        return fs::write(embedded, []).expect("the build folder is writable");
+    let (out, target) = (PathBuf::from(variable("OUT_DIR")), variable("TARGET"));
+    for (device, name) in LIBRARIES {
+        let embedded = out.join(device).with_extension("so");
+        if !matches!(target.as_str(), "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu") {
+            // `acclint run` refuses when the library is empty.
+            fs::write(embedded, []).expect("the build folder is writable");
+            continue;
+        }
+        let status = Command::new(variable("CARGO"))
+            .args(["rustc", "--quiet", "--package", "acclint-runtime", "--profile", PROFILE, "--target", &target])
+            .args(["--no-default-features", "--features", device, "--target-dir"])
+            .arg(&out)
+            .args(["--", &format!("-Clink-arg=-Wl,-soname,{name}")])
+            // Clippy, coverage and sanitizers are meant for acclint, not for the user's program.
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .env_remove("RUSTFLAGS")
+            // A build folder shared with the outer build would be locked.
+            .env("CARGO_BUILD_BUILD_DIR", &out)
+            .status()
+            .expect("Cargo starts");
+        assert!(status.success(), "runtime-check/ did not build");
+        let built = out.join(&target).join(PROFILE).join("libacclint_runtime.so");
+        fs::copy(built, embedded).expect("the library was built");
     }
-
-    let status = Command::new(variable("CARGO"))
-        .args(["build", "--quiet", "--package", "acclint-runtime", "--profile", PROFILE, "--target", &target])
-        .arg("--target-dir")
-        .arg(&out)
-        // Clippy, coverage and sanitizers are meant for acclint, not for the user's program.
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .env_remove("RUSTFLAGS")
-        // A build folder shared with the outer build would be locked.
-        .env("CARGO_BUILD_BUILD_DIR", &out)
-        .status()
-        .expect("Cargo starts");
-    assert!(status.success(), "runtime-check/ did not build");
-    fs::copy(out.join(target).join(PROFILE).join("libacclint_runtime.so"), embedded).expect("the library was built");
 }

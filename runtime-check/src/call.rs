@@ -5,8 +5,9 @@ use std::ptr;
 
 use acclint_trace::{Call, Caller, Event, MERGE_LIMIT, Map, MapKind, Placement, Presence};
 
+use crate::digest::digest;
 use crate::gomp::Runtime;
-use crate::{cpu, modules, recorder};
+use crate::{modules, recorder};
 
 /// What the program asked for.
 pub struct Request {
@@ -63,9 +64,8 @@ impl Request {
         let loaded = modules::loaded();
         let module = modules::containing(&loaded, self.return_address);
         let (path, bias) = module.map(|module| (module.path(), module.bias)).unwrap_or_default();
-        if recorder::on_cpu_device() {
-            cpu::register_declared(&loaded);
-        }
+        #[cfg(feature = "cpu")]
+        crate::cpu::register_declared(&loaded);
         Caller {
             call: self.call,
             is_api: self.is_api,
@@ -134,7 +134,7 @@ pub fn record_placements() {
             let mergeable = device != 0 && kind.uploads() && map.bytes <= MERGE_LIMIT && request.maps.len() > 1;
             let fresh = mergeable && map.presence == Presence::Absent;
             // SAFETY: the call has just uploaded these bytes or put their upload on a queue.
-            Placement { device, digest: if fresh { unsafe { recorder::digest(map.host, map.bytes) } } else { 0 } }
+            Placement { device, digest: if fresh { unsafe { digest(map.host, map.bytes) } } else { 0 } }
         };
         let placements = request.kinds.iter().zip(&request.maps).map(place).collect();
         recorder::record(&Event::Placed { thread: recorder::thread(), placements });

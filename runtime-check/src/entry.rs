@@ -185,7 +185,7 @@ unsafe fn handle(entry: &EntryPoint, return_address: u64, arguments: &Arguments)
                 call::trace(request, real)
             }
             // The `cpu` device runs the host's code, and registers the `declare`d globals itself.
-            Form::Register | Form::Unregister if recorder::on_cpu_device() => 0,
+            Form::Register | Form::Unregister if cfg!(feature = "cpu") => 0,
             Form::Register => {
                 recorder::HAS_GPU_CODE.fetch_or(arguments[2] as c_int == gomp::DEVICE_NVIDIA, Ordering::Relaxed);
                 real()

@@ -5,10 +5,15 @@
 //! It writes what it sees to a trace and draws no conclusions.
 
 #![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+// Each device leaves some of the shared code unused.
+#![cfg_attr(not(all(feature = "cpu", feature = "cuda")), allow(dead_code))]
 
 mod call;
+#[cfg(feature = "cpu")]
 mod cpu;
+#[cfg(feature = "cuda")]
 mod cuda;
+mod digest;
 mod entry;
 mod file;
 mod gomp;

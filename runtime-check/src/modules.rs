@@ -14,16 +14,18 @@ pub struct Module {
 }
 
 impl Module {
+    /// Asks the kernel, since the loader's name may be relative, and the program may have been
+    /// started through the loader.
     pub fn path(&self) -> PathBuf {
-        if self.name.as_os_str().is_empty() {
-            return program();
-        }
-        self.name.canonicalize().unwrap_or_else(|_| self.name.clone())
+        let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+        let path = maps.split(|&byte| byte == b'\n').find_map(|line| {
+            let mut bounds = line.split(|byte| b"- ".contains(byte));
+            let mut bound = || u64::from_str_radix(str::from_utf8(bounds.next()?).ok()?, 16).ok();
+            let path = &line[line.iter().position(|&byte| byte == b'/')?..];
+            (bound()?..bound()?).contains(&self.range.start).then_some(path)
+        });
+        path.map_or_else(|| self.name.clone(), |path| OsStr::from_bytes(path).into())
     }
-}
-
-pub fn program() -> PathBuf {
-    std::env::current_exe().unwrap_or_default()
 }
 
 pub fn loaded() -> Vec<Module> {

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Instant, SystemTime};
 
-use acclint_trace::{Caller, DEVICE_VARIABLE, Event, PREFIX_VARIABLE, Process, Wire, Work};
+use acclint_trace::{Caller, Event, PREFIX_VARIABLE, Process, Wire, Work};
 
+use crate::digest::digest;
 use crate::file::TraceFile;
 
 /// Set when the program registers an image for NVIDIA GPUs, which it does as it loads.
 pub static HAS_GPU_CODE: AtomicBool = AtomicBool::new(false);
 
-static DEVICE: LazyLock<String> = LazyLock::new(|| std::env::var(DEVICE_VARIABLE).unwrap_or_default());
 static EPOCH: LazyLock<(Instant, SystemTime)> = LazyLock::new(|| (Instant::now(), SystemTime::now()));
 /// Null until the first event, and again in the child of a `fork`, which starts a trace of its own.
 static RECORDER: AtomicPtr<Mutex<Recorder>> = AtomicPtr::new(ptr::null_mut());
@@ -50,8 +50,8 @@ fn start() -> Option<TraceFile> {
         .inspect_err(|error| eprintln!("acclint: cannot write the trace: {error}"))
         .ok()?;
     let process = Process {
-        device: DEVICE.clone(),
-        program: crate::modules::program().to_string_lossy().into_owned(),
+        device: if cfg!(feature = "cpu") { "cpu" } else { "cuda" }.to_owned(),
+        program: std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned(),
         id: std::process::id().into(),
         rank: acclint_trace::rank(),
         started: EPOCH.1.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
@@ -76,10 +76,6 @@ fn recorder() -> MutexGuard<'static, Recorder> {
     }
     // SAFETY: a recorder is never freed.
     lock(unsafe { &*current })
-}
-
-pub fn on_cpu_device() -> bool {
-    *DEVICE == "cpu"
 }
 
 pub fn thread() -> u64 {
@@ -117,16 +113,6 @@ pub fn during(work: Work, action: impl FnOnce()) {
     action();
     // SAFETY: nothing is read.
     unsafe { end(0, None) };
-}
-
-/// # Safety
-/// The range must be readable.
-pub unsafe fn digest(host: u64, bytes: u64) -> u64 {
-    if bytes == 0 {
-        return 0;
-    }
-    // SAFETY: by this function's contract.
-    xxhash_rust::xxh3::xxh3_64(unsafe { std::slice::from_raw_parts(host as *const u8, bytes as usize) })
 }
 
 /// The number of the caller with this key. `describe` runs, with no lock held, if it is new.

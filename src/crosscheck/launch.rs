@@ -7,8 +7,9 @@ use acclint_trace::Outcome;
 
 use crate::project::Error;
 
-/// Empty where the library does not build.
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime-check.so"));
+/// Both are empty where the library does not build.
+const CPU_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cpu.so"));
+const CUDA_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cuda.so"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Device {
@@ -38,7 +39,7 @@ fn has_gpu() -> bool {
 
 /// Runs `command` to its end. It inherits the standard streams. Traces go to `record` if that is given.
 pub fn launch(command: &[OsString], device: Device, record: Option<&Path>) -> Result<Launched, Error> {
-    if LIBRARY.is_empty() {
+    if CPU_LIBRARY.is_empty() || CUDA_LIBRARY.is_empty() {
         return Err(Error::new(
             "`acclint run` needs Linux with glibc on x86-64 or AArch64; record the run there with \
              `acclint run --record`, and `acclint diff` reads the traces here",
@@ -76,7 +77,7 @@ mod process {
     use std::os::unix::process::ExitStatusExt;
     use std::process::{Child, Command};
 
-    use acclint_trace::{DEVICE_VARIABLE, PREFIX_VARIABLE};
+    use acclint_trace::PREFIX_VARIABLE;
     use rustix::process::{Pid, Signal, kill_process};
     use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     use signal_hook::iterator::SignalsInfo;
@@ -92,29 +93,18 @@ mod process {
                 "LD_PRELOAD cannot hold a blank or a colon; set TMPDIR to another folder",
             ));
         }
-        let mut program = Command::new(&command[0]);
-        program
-            .args(&command[1..])
-            .env(PREFIX_VARIABLE, prefix)
-            .env(DEVICE_VARIABLE, if on_gpu { "cuda" } else { "cpu" });
+        let written = std::fs::write(&library, if on_gpu { CUDA_LIBRARY } else { CPU_LIBRARY });
+        written.map_err(|error| Error::in_file(scratch, error))?;
         // A sanitizer that is preloaded must stay first.
-        program.env("LD_PRELOAD", list([std::env::var_os("LD_PRELOAD"), Some(library.clone().into())]));
-        let mut installed = std::fs::write(&library, LIBRARY);
+        let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+        preload.extend([":".as_ref(), library.as_os_str()]);
+        let mut program = Command::new(&command[0]);
+        program.args(&command[1..]).env(PREFIX_VARIABLE, prefix).env("LD_PRELOAD", preload);
         if on_gpu {
             program.env("CUDA_INJECTION64_PATH", &library);
-        } else {
-            let plugin = scratch.join("libgomp-plugin-nvptx.so.1");
-            installed = installed.and_then(|()| std::os::unix::fs::symlink(&library, plugin));
-            program.env("LD_LIBRARY_PATH", list([Some(scratch.into()), std::env::var_os("LD_LIBRARY_PATH")]));
         }
-        installed.map_err(|error| Error::in_file(scratch, error))?;
         let failed = |error| Error::new(format!("cannot run {}: {error}", command[0].display()));
         program.spawn().and_then(wait).map_err(failed)
-    }
-
-    /// The parts that are not empty, with a colon between them.
-    fn list(parts: [Option<OsString>; 2]) -> OsString {
-        Vec::from_iter(parts.into_iter().flatten().filter(|part| !part.is_empty())).join(":".as_ref())
     }
 
     /// Passes on the signals that other processes send. A terminal sends its own to the program too.

@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 
-use acclint_trace::{Event, Work};
+use acclint_trace::Event;
 
 use super::queue;
 use crate::recorder::{self, lock};
@@ -48,15 +48,14 @@ pub fn allocate(bytes: usize) -> usize {
 pub fn free(address: usize) -> bool {
     let Some(layout) = lock(&MEMORY).blocks.remove(&address).and_then(layout) else { return false };
     let queued = queue::is_running();
-    recorder::during(Work::Free { address: address as u64, queued }, || {
-        if !queued && queue::oldest_ticket().is_some() {
-            // SAFETY: the block is still allocated.
-            unsafe { ((address - MARGIN) as *mut u8).write_bytes(POISON, layout.size()) };
-        }
-        let ticket = queue::last_ticket();
-        lock(&MEMORY).retired.push_back((ticket, address - MARGIN, layout));
-        release_retired();
-    });
+    recorder::record(&Event::Free { thread: recorder::thread(), address: address as u64, queued });
+    if !queued && queue::oldest_ticket().is_some() {
+        // SAFETY: the block is still allocated.
+        unsafe { ((address - MARGIN) as *mut u8).write_bytes(POISON, layout.size()) };
+    }
+    let ticket = queue::last_ticket();
+    lock(&MEMORY).retired.push_back((ticket, address - MARGIN, layout));
+    release_retired();
     true
 }
 

@@ -99,6 +99,10 @@ fn before(operation: &Operation) {
             }
             recorder::begin(*work);
         }
+        // Once it is free, another thread may be given the same address.
+        &Operation::Free { address, queued } => {
+            recorder::record(&Event::Free { thread: recorder::thread(), address, queued })
+        }
         _ => {}
     }
 }
@@ -129,6 +133,7 @@ unsafe fn after(operation: &Operation, error: u32) {
                 let bytes = rows * pitch.as_ref().map_or(row_bytes, |pitch| *pitch as u64);
                 recorder::record(&Event::Allocate { address: *address, bytes, managed });
             }
+            Operation::Free { .. } => {}
             Operation::Mark { event, queue } => LAST_EVENT.set((event, queue)),
             Operation::Follow { event, queue } => {
                 if let (last, after) = LAST_EVENT.get()

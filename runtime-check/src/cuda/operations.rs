@@ -24,6 +24,10 @@ pub enum Operation {
         pitch: *const usize,
         managed: bool,
     },
+    Free {
+        address: u64,
+        queued: bool,
+    },
     /// Records an event on a stream.
     Mark {
         event: u64,
@@ -116,9 +120,9 @@ operations! {
         address: p.dptr, rows: p.Height as u64, row_bytes: p.WidthInBytes as u64, pitch: p.pPitch, managed: false,
     },
     CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2
-        => |p: cuMemFree_v2_params| Operation::Work(Work::Free { address: p.dptr, queued: false }),
+        => |p: cuMemFree_v2_params| Operation::Free { address: p.dptr, queued: false },
     CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync | CUPTI_DRIVER_TRACE_CBID_cuMemFreeAsync_ptsz
-        => |p: cuMemFreeAsync_params| Operation::Work(Work::Free { address: p.dptr, queued: true }),
+        => |p: cuMemFreeAsync_params| Operation::Free { address: p.dptr, queued: true },
 
     CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel | CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz
         | CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel | CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz

@@ -28,6 +28,8 @@ wired! {
         12 = Located { caller: u64, place: Place },
         /// How the program ended. acclint adds it at the front of a recorded trace.
         13 = Ended { outcome: Outcome },
+        /// `queued` if the runtime frees the block in its queue's order.
+        14 = Free { thread: u64, address: u64, queued: bool },
     }
 }
 
@@ -117,10 +119,8 @@ wired! {
         2 = Launch { queue: u64 },
         /// Waits for one queue, or for all.
         3 = Wait { queue: Option<u64> },
-        /// `queued` if the runtime did it in its queue's order.
-        4 = Free { address: u64, queued: bool },
         /// The `cpu` device runs a kernel that it had held back, or the copy of this host address.
-        5 = Resume { caller: u64, host: Option<u64> },
+        4 = Resume { caller: u64, host: Option<u64> },
     }
 }
 

@@ -17,8 +17,6 @@ pub const EXTENSION: &str = "acctrace";
 
 /// The environment variable that holds the start of each trace's path.
 pub const PREFIX_VARIABLE: &str = "ACCLINT_TRACE";
-/// The environment variable that holds the device: `cpu` or `cuda`.
-pub const DEVICE_VARIABLE: &str = "ACCLINT_DEVICE";
 
 /// The largest mapping that libgomp merges with its neighbors into one upload.
 pub const MERGE_LIMIT: u64 = 32 * 1024;

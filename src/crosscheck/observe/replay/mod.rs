@@ -135,6 +135,10 @@ impl Replay<'_> {
             Event::Begin { thread, time, work } => self.begin(thread, time, work),
             Event::End { thread, time, error, digest } => self.end(thread, time, error, digest),
             Event::Allocate { address, bytes, managed } => self.device.allocate(address, bytes, managed),
+            Event::Free { thread, address, queued } => {
+                let incident = self.free(thread, address, queued).filter(|new| !self.observed.incidents.contains(new));
+                self.observed.incidents.extend(incident);
+            }
             Event::Join { queue, after } => self.device.join(queue, after),
         }
         Ok(())
@@ -178,39 +182,29 @@ impl Replay<'_> {
         }
     }
 
-    fn begin(&mut self, id: u64, time: u64, work: Work) {
-        let thread = self.threads.entry(id).or_default();
+    fn begin(&mut self, thread: u64, time: u64, work: Work) {
+        let thread = self.threads.entry(thread).or_default();
         thread.work.push((time, work));
-        let open = self.threads[&id].open.as_ref();
-        match work {
-            Work::Launch { queue } => {
-                let Some(visit) = open else { return };
-                self.device.launch(queue, visit.activity);
-                for (operand, &index) in self.data_maps[visit.activity - self.first].iter().enumerate() {
-                    let Some(placement) = visit.placements.get(index) else { break };
-                    self.device.uses(
-                        queue,
-                        placement.device,
-                        Subject { activity: visit.activity, operand: Some(operand) },
-                    );
-                }
-            }
-            Work::Free { address, queued } => {
-                // In other calls, libgomp's plugin frees blocks whose queue has already passed them.
-                let releases = |call| matches!(call, Call::DataEnd | Call::ExitData | Call::Declare | Call::Free);
-                let freed_by = open.map(|visit| visit.activity).filter(|&index| releases(self.caller(index).call));
-                if let (Some(user), Some(mut freed_by), false) = (self.device.free(address), freed_by, queued) {
-                    if self.caller(freed_by).call == Call::DataEnd {
-                        freed_by = self.threads[&id].regions.last().map_or(freed_by, |region| region.activity);
-                    }
-                    let incident = Incident::FreedInUse { freed_by, user };
-                    if !self.observed.incidents.contains(&incident) {
-                        self.observed.incidents.push(incident);
-                    }
-                }
-            }
-            _ => {}
+        let (Work::Launch { queue }, Some(visit)) = (work, &thread.open) else { return };
+        self.device.launch(queue, visit.activity);
+        for (operand, &index) in self.data_maps[visit.activity - self.first].iter().enumerate() {
+            let Some(placement) = visit.placements.get(index) else { break };
+            self.device.uses(queue, placement.device, Subject { activity: visit.activity, operand: Some(operand) });
         }
+    }
+
+    /// Gives an incident if the program frees a block that queued work uses.
+    fn free(&mut self, thread: u64, address: u64, queued: bool) -> Option<Incident> {
+        let user = self.device.free(address).filter(|_| !queued)?;
+        let thread = self.threads.get(&thread)?;
+        let open = thread.open.as_ref()?;
+        let freed_by = match self.caller(open.activity).call {
+            Call::DataEnd => thread.regions.last()?.activity,
+            Call::ExitData | Call::Declare | Call::Free => open.activity,
+            // In other calls, libgomp's plugin frees blocks whose queue has already passed them.
+            _ => return None,
+        };
+        Some(Incident::FreedInUse { freed_by, user })
     }
 
     fn end(&mut self, thread: u64, time: u64, error: u64, digest: u64) {
@@ -234,7 +228,7 @@ impl Replay<'_> {
                 }
                 Work::Launch { .. } => open.map(SliceKind::Kernel),
                 Work::Resume { caller, host: None } => self.activity(caller).map(SliceKind::Kernel),
-                Work::Resume { .. } | Work::Free { .. } => None,
+                Work::Resume { .. } => None,
             };
             kind.into_iter().for_each(|kind| self.emit(thread, start, length, kind));
         }

@@ -1,0 +1,75 @@
+//! Programs that go wrong, and runs that prove nothing.
+
+use crate::program::*;
+
+/// Checks the report for each argument of `faults.c`.
+pub fn assert_faults_are_named(run: impl Fn(&str) -> Report) {
+    for (argument, rule, text, symbol) in [
+        ("illegal", "kernel-fault", "copyin(mesh) copyout(out)", "null"),
+        ("queued", "kernel-fault", "present(mesh, out)", "null"),
+        ("crash", "copy-fault", "gone[0:9000]", "gone"),
+        ("not-mapped", "not-mapped", "update self(mapped, absent)", "absent"),
+        ("freed", "freed-in-use", "delete(buffer)", "buffer"),
+    ] {
+        let report = run(argument);
+        assert_eq!(report.diagnostics(), [format!("{rule} {} {symbol}", FAULTS.line(text))], "{}", report.run.err);
+        assert_eq!(report.code, 1);
+    }
+    assert_eq!(run("waits").code, 0);
+}
+
+#[test]
+fn a_fault_is_named_with_its_line_and_variable() {
+    for level in ["-O0", "-O2"] {
+        let program = Program::built(FAULTS, level);
+        assert_faults_are_named(|argument| program.on_cpu(&format!("./app {argument}")));
+    }
+}
+
+#[test]
+fn the_transfers_before_a_crash_survive() {
+    let report = Program::built(FAULTS, "-O2").on_cpu("./app illegal");
+    assert_eq!(report.rows(), ["10 before to_host 1 64 match", "12 mesh to_device 1 8 match"]);
+    assert_eq!(report.json["summary"]["signal"], 11);
+}
+
+#[test]
+fn the_cpu_device_poisons_fresh_buffers_and_holds_async_work_back() {
+    assert_eq!(Program::built(HIDDEN, "-O2").on_cpu("./app").run.out, "fresh nan\nbefore 0\nafter 7\n");
+}
+
+#[test]
+fn a_run_that_proves_nothing_is_exit_code_2_with_the_reason() {
+    let program = Program::unbuilt(RELAX);
+    let refusal = |options: &[&str], command: &str| {
+        program.build(options);
+        let run = program.acclint(&format!("run --device cpu -- {command}"));
+        assert_eq!(run.code, 2, "{}", run.err);
+        run.err
+    };
+    assert!(
+        refusal(&["-g"], "./app")
+            .contains("nothing was offloaded: no OpenACC directive ran; build with `-g -fopenacc`")
+    );
+    assert!(
+        refusal(&["-g", "-fopenacc"], "env ACC_DEVICE_TYPE=host ./app").contains("every directive ran on the host")
+    );
+    assert!(refusal(&["-fopenacc"], "./app").contains("build it with `-g`"));
+    assert!(refusal(&[], "./absent").contains("cannot run ./absent"));
+    program.build(&["-g", "-fopenacc"]);
+    std::fs::remove_file(program.scratch.path(RELAX.name)).unwrap();
+    let run = program.acclint("run --device cpu ./app");
+    assert!(run.code == 2 && run.err.contains("none of the program's source files"), "{}", run.err);
+}
+
+#[test]
+fn cuda_is_refused_without_a_gpu_and_auto_takes_the_cpu() {
+    let program = Program::built(RELAX, "-O0");
+    let run = |device| {
+        crate::scratch::Run::of(
+            program.command(&format!("run --device {device} ./app")).env("CUDA_VISIBLE_DEVICES", ""),
+        )
+    };
+    assert!(run("cuda").code == 2 && run("cuda").err.contains("no NVIDIA GPU"));
+    assert!(run("auto").err.contains("Device cpu"));
+}

@@ -1,0 +1,15 @@
+//! `acclint run` and `acclint diff` on programs that GCC really builds.
+
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
+
+mod failures;
+mod gpu;
+mod logs;
+mod process;
+mod program;
+mod reports;
+#[allow(dead_code)]
+#[path = "../cli/scratch.rs"]
+mod scratch;
+mod traces;
+mod verdicts;

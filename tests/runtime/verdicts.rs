@@ -1,0 +1,162 @@
+//! Right programs match, and a binary that differs from its source is caught.
+
+use crate::program::*;
+
+const LEVELS: [&str; 2] = ["-O0", "-O2"];
+
+/// The right programs, and what they move on any device.
+pub const RIGHT: [(Source, &[&str]); 4] = [
+    (
+        RELAX,
+        &[
+            "15 high to_device 1 128 match",
+            "15 low to_device 1 128 match",
+            "15 source to_device 1 8000 match",
+            "15 u to_device 1 8000 match",
+            "15 u to_host 1 8000 match",
+            "18 params to_device 3 2400 match",
+            "18 params to_host 3 2400 match",
+            "23 sum to_device 1 8 match",
+            "23 sum to_host 1 8 match",
+        ],
+    ),
+    (
+        FIELDS,
+        &[
+            "10 this to_device 1 32 match",
+            "11 density to_device 1 4000 match",
+            "11 energy to_device 1 4000 match",
+            "18 pressure to_host 1 4000 match",
+        ],
+    ),
+    (
+        OCEAN,
+        &[
+            "12 depth to_device 1 400 match",
+            "12 flux to_host 1 400 match",
+            "32 top to_device 1 128 match",
+            "33 top%heat to_device 1 480 match",
+            "33 top%salt to_device 1 320 match",
+            "34 tide to_device 1 160 match",
+            "35 grid to_device 1 2400 match",
+            "35 grid to_host 1 2400 match",
+        ],
+    ),
+    (
+        OPTIMIZED,
+        &[
+            "8 a to_host 1 2400 match",
+            "14 a to_device 1 2400 match",
+            "16 b to_host 2 3200 match",
+            "22 a to_device 1 2400 match",
+            "22 b to_device 1 1600 match",
+        ],
+    ),
+];
+
+pub fn assert_right(report: &Report, expected: &[&str]) {
+    assert_eq!(report.rows(), expected);
+    assert_eq!(report.code, 0, "{}", report.json);
+    assert_eq!(report.total("bytes_tied"), report.total("bytes_to_device") + report.total("bytes_to_host"));
+}
+
+#[test]
+fn right_programs_match() {
+    for (source, expected) in RIGHT {
+        for level in LEVELS {
+            let report = Program::built(source, level).on_cpu("./app");
+            assert_right(&report, expected);
+            assert_eq!(report.json["summary"]["device"], "cpu");
+        }
+    }
+}
+
+#[test]
+fn a_binary_that_differs_from_its_source_is_caught() {
+    let changes: [(Source, &str, &str, &[&str]); 9] = [
+        (RELAX, "copy(u[0:N])", "copyin(u[0:N])", &["15 u to_host 0 0 missing"]),
+        (RELAX, "create(next[0:N])", "copyin(next[0:N])", &["15 next to_device 1 8000 unpredicted"]),
+        (RELAX, "low, high)", "low[0:8], high)", &["15 low to_device 1 64 size_differs"]),
+        (RELAX, "low, high)", "high) create(low)", &["15 low to_device 0 0 missing"]),
+        (FIELDS, "self(pressure[0:n])", "self(pressure[0:n], energy[0:n])", &["18 null to_host 1 4000 unpredicted"]),
+        (FIELDS, "copyin(density[0:n],", "create(density[0:n]) copyin(", &["11 density to_device 0 0 missing"]),
+        (OCEAN, "copyout(flux)", "copy(flux)", &["12 flux to_device 1 400 unpredicted"]),
+        (OCEAN, "acc_copyin(tide)", "acc_create(tide)", &["34 tide to_device 0 0 missing"]),
+        (OCEAN, "grid = 1;", "\n!$acc enter data copyin(flux)\n!", &["31 null to_device 1 400 unpredicted"]),
+    ];
+    for (source, old, new, expected) in changes {
+        for level in LEVELS {
+            let report = Program::built_from_other(source, level, old, new).on_cpu("./app");
+            let mismatches = report.mismatches();
+            assert!(expected.iter().all(|row| mismatches.contains(&row.to_string())), "{new} {level}: {mismatches:?}");
+            assert_eq!(report.code, 1);
+        }
+    }
+}
+
+const SYMBOLIC: Source = Source {
+    name: "symbolic.c",
+    text: "#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    int n = atoi(argv[1]), m = atoi(argv[2]);
+    double *a = calloc(n, 8), *b = calloc(n, 8), *c = calloc(n, 8), *lone = calloc(m, 8);
+#pragma acc enter data copyin(a[0:n], b[0:n], c[0:n], lone[0:m])
+#pragma acc exit data copyout(a[0:n])
+}
+",
+};
+
+#[test]
+fn a_symbolic_size_needs_a_second_clause_or_an_assumption() {
+    let program = Program::built(SYMBOLIC, "-O2");
+    let verdicts =
+        |options: &str| program.on_cpu(&format!("{options} ./app 100 30")).list("transfers", "symbol verdict");
+    assert_eq!(verdicts(""), ["a match", "b match", "c match", "lone unverified", "a match"]);
+    assert_eq!(verdicts("--assume m=30")[3], "lone match");
+    assert_eq!(verdicts("--assume m=31")[3], "lone size_differs");
+}
+
+#[test]
+fn a_symbolic_size_that_contradicts_the_others_differs() {
+    let mismatches =
+        |old, new| Program::built_from_other(SYMBOLIC, "-O2", old, new).on_cpu("./app 100 30").mismatches();
+    assert_eq!(mismatches("b[0:n]", "b[0:n/2]"), ["6 b to_device 1 400 size_differs"]);
+    assert_eq!(mismatches("copyout(a[0:n])", "copyout(a[0:n/2])"), ["7 a to_host 1 400 size_differs"]);
+}
+
+#[test]
+fn a_name_that_changes_between_directives_is_no_mismatch() {
+    let text = SYMBOLIC.text.replace("#pragma acc exit", "n = atoi(argv[2]);\n#pragma acc exit").leak();
+    let report = Program::built(Source { text, ..SYMBOLIC }, "-O2").on_cpu("./app 100 30");
+    assert_eq!(report.rows().last().unwrap(), "8 a to_host 1 240 unverified");
+}
+
+#[test]
+fn a_directive_that_never_ran_is_listed_and_not_missing() {
+    let report = Program::built(RELAX, "-O2").on_cpu("./app");
+    assert_eq!(report.list("never_ran", "line directive"), [format!("{} update", RELAX.line("update self"))]);
+}
+
+#[test]
+fn a_declared_global_is_unverified_on_the_cpu_device() {
+    let report = Program::built(DECLARED, "-O2").on_cpu("./app");
+    assert_right(&report, &["8 scale to_device 0 0 unverified", "9 out to_host 1 64 match"]);
+}
+
+#[test]
+fn a_forgotten_update_shows_as_a_static_finding() {
+    let text = "#include <stdio.h>
+int main(void)
+{
+    double a[64] = {0};
+#pragma acc enter data copyin(a)
+#pragma acc parallel loop present(a)
+    for (int i = 0; i < 64; i++) a[i] = 1;
+    printf(\"%g\", a[3]);
+}
+";
+    let report = Program::built(Source { name: "stale.c", text }, "-O0").on_cpu("./app");
+    assert_eq!((report.code, report.run.out.as_str()), (0, "0"));
+    assert_eq!(report.list("static_findings", "rule symbol"), ["stale-host-read a"]);
+}
