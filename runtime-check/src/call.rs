@@ -95,7 +95,7 @@ impl Request {
 }
 
 fn has_place(kind: MapKind, map: &Map) -> bool {
-    map.host != 0 && !kind.heads_members() && !matches!(kind, MapKind::FIRSTPRIVATE | MapKind::FIRSTPRIVATE_INT)
+    map.host != 0 && !kind.heads_members()
 }
 
 pub fn leave() {

@@ -23,7 +23,7 @@ const NATIVE_EXECUTION: c_uint = 1 << 1;
 const OPENACC: c_uint = 1 << 3;
 /// The largest scalar.
 const SCALAR_BYTES: usize = 16;
-/// A queued upload up to this size reads its source at once, since GCC passes temporaries that way.
+/// A queued upload up to this size reads its source at once, since GCC passes `firstprivate` values that way.
 const EAGER_UPLOAD_BYTES: usize = 4096;
 
 /// `GOMP_VERSION`. libgomp does not export it, so it follows from functions that each release added.
@@ -155,8 +155,7 @@ unsafe extern "C" fn GOMP_OFFLOAD_openacc_async_host2dev(
         return false;
     }
     recorder::during(copy_work(Route::ToDevice, to, from, bytes, Some(queue)), || {
-        let eager = bytes <= EAGER_UPLOAD_BYTES || kernel_map(from) == Some(MapKind::FIRSTPRIVATE);
-        let eager = eager && to != from && !queue::will_write(from..from + bytes);
+        let eager = bytes <= EAGER_UPLOAD_BYTES && to != from && !queue::will_write(from..from + bytes);
         // SAFETY: libgomp passes on what the program named.
         queue.push(Task::Upload { to, from, bytes, staged: eager.then(|| unsafe { memory::read(from, bytes) }) });
     });

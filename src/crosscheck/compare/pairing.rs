@@ -33,8 +33,8 @@ pub fn pair(entries: &[&Entry], operands: &[Operand], was_called: impl Fn(&Opera
     let rounds: [fn(&Entry, &Operand) -> bool; 4] = [
         |entry, operand| !entry.implicit && kinds_agree(entry, operand) && sizes_agree(entry, operand),
         |entry, operand| kinds_agree(entry, operand) && sizes_agree(entry, operand),
-        |entry, operand| !is_implicit_scalar(entry) && kinds_agree(entry, operand) && may_be_wrong(entry, operand),
-        |entry, operand| !entry.implicit && may_be_wrong(entry, operand),
+        |entry, operand| !is_implicit_scalar(entry) && kinds_agree(entry, operand) && may_be_wrong(entry),
+        |entry, _| !entry.implicit && may_be_wrong(entry),
     ];
     for allowed in rounds {
         loop {
@@ -102,20 +102,18 @@ pub fn is_implicit_scalar(entry: &Entry) -> bool {
 }
 
 /// GCC leaves out a `declare`d global and an unused `firstprivate`, so those take no stranger's operand.
-fn may_be_wrong(entry: &Entry, operand: &Operand) -> bool {
-    !entry.declared && entry.clause != "firstprivate" && operand.kind != Some(MapKind::FIRSTPRIVATE)
+fn may_be_wrong(entry: &Entry) -> bool {
+    !entry.declared && entry.clause != "firstprivate"
 }
 
 fn kinds_agree(entry: &Entry, operand: &Operand) -> bool {
     let Some(kind) = operand.kind else { return true };
     let ways = kind.is_plain().then_some((kind.uploads(), kind.downloads()));
     match (entry.clause, kind) {
-        ("firstprivate", MapKind::FIRSTPRIVATE | MapKind::FIRSTPRIVATE_INT) => true,
-        (_, MapKind::FIRSTPRIVATE | MapKind::FIRSTPRIVATE_INT) => is_implicit_scalar(entry),
         (_, MapKind::ZERO_LENGTH) => entry.storage != Storage::Scalar,
         _ if entry.implicit => true,
         ("copy" | "reduction", _) => ways == Some((true, true)),
-        ("copyin" | "device", _) => ways == Some((true, false)),
+        ("copyin" | "device" | "firstprivate", _) => ways == Some((true, false)),
         ("copyout" | "self" | "host", _) => ways == Some((false, true)),
         ("create" | "device_resident", _) => ways == Some((false, false)),
         ("delete", _) => matches!(kind, MapKind::RELEASE | MapKind::DELETE),
@@ -123,14 +121,12 @@ fn kinds_agree(entry: &Entry, operand: &Operand) -> bool {
         ("no_create", _) => kind == MapKind::IF_PRESENT,
         ("deviceptr", _) => kind == MapKind::DEVICE_POINTER,
         ("use_device", _) => matches!(kind, MapKind::USE_DEVICE | MapKind::USE_DEVICE_IF_PRESENT),
-        ("firstprivate", _) => false,
         _ => true,
     }
 }
 
 fn sizes_agree(entry: &Entry, operand: &Operand) -> bool {
-    let has_size =
-        operand.kind.is_none_or(|kind| kind.is_plain() || matches!(kind, MapKind::PRESENT | MapKind::FIRSTPRIVATE));
+    let has_size = operand.kind.is_none_or(|kind| kind.is_plain() || kind == MapKind::PRESENT);
     match entry.bytes {
         _ if !has_size || operand.host == 0 => true,
         Size::Exact(bytes) => bytes == operand.bytes,

@@ -221,8 +221,10 @@ impl<'a> Comparison<'a> {
         operands().for_each(|operand| observed.add(operand.traffic[way]));
         let is_log = evidence.sightings.iter().any(|&(index, _)| self.observed.activities[index].caller.is_none());
         let moves = match [entry.to_device, entry.to_host][way] {
-            // The start and the end of a `declare` are not told apart, and a compiler may prove an implicit copy needless.
-            Moves::Always if site.kind == DirectiveKind::Declare || entry.implicit && is_log => Moves::Maybe,
+            // The start and the end of a `declare` are not told apart.
+            Moves::Always if site.kind == DirectiveKind::Declare => Moves::Maybe,
+            // GCC treats `firstprivate` as `copyin`, and other compilers may prove an implicit copy needless.
+            Moves::Always if entry.clause == "firstprivate" || entry.implicit && is_log => Moves::Maybe,
             moves => moves,
         };
         let chances = |&(index, operand): &(usize, Option<&Operand>)| match operand {
@@ -232,7 +234,7 @@ impl<'a> Comparison<'a> {
             {
                 operand.chances[way]
             }
-            None if is_implicit_scalar(entry) || entry.clause == "firstprivate" || entry.bytes == Size::Exact(0) => 0,
+            None if is_implicit_scalar(entry) || entry.bytes == Size::Exact(0) => 0,
             _ => self.observed.activities[index].completed[way],
         };
         let expected = match moves {
@@ -323,7 +325,7 @@ impl<'a> Comparison<'a> {
 
 /// The map's size is that of its variable.
 fn states_size(kind: MapKind) -> bool {
-    kind.is_plain() || matches!(kind, MapKind::PRESENT | MapKind::FIRSTPRIVATE | MapKind::RELEASE | MapKind::DELETE)
+    kind.is_plain() || matches!(kind, MapKind::PRESENT | MapKind::RELEASE | MapKind::DELETE)
 }
 
 /// Joins the rows of one line, variable and direction, and sorts them.

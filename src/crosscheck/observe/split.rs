@@ -1,6 +1,8 @@
 //! Says whose bytes each copy of a call moved. libgomp merges small uploads, and moves descriptors,
 //! pointers and kernel arguments besides the data.
 
+use std::ops::Range;
+
 use acclint_trace::{MERGE_LIMIT, Map, MapKind, Placement, Presence};
 
 use super::Direction;
@@ -65,14 +67,14 @@ impl Layout<'_> {
             if !mergeable || map.presence != Presence::Absent || moved[operand][0] {
                 continue;
             }
-            let room = merged.iter_mut().zip(&spans).filter(|(rest, _)| rest.bytes >= map.bytes);
-            // A firstprivate copy is not mapped, so nothing says where it lies.
-            let found = room
-                .filter(|(_, span)| kind == MapKind::FIRSTPRIVATE || span.contains(&placement.device))
-                .max_by_key(|(rest, _)| rest.bytes);
-            let is_alias =
-                |(_, piece): &(Owner, Copied)| piece.host == map.host && piece.direction == Direction::ToDevice;
-            if let Some((rest, _)) = found.filter(|_| kind == MapKind::FIRSTPRIVATE || !pieces.iter().any(is_alias)) {
+            let holds =
+                |(rest, span): &(&mut Copied, &Range<u64>)| span.contains(&placement.device) && rest.bytes >= map.bytes;
+            // Two operands may be aliases of one mapping.
+            let is_taken = |(_, piece): &(Owner, Copied)| {
+                piece.device == placement.device && piece.direction == Direction::ToDevice
+            };
+            if let Some((rest, _)) = merged.iter_mut().zip(&spans).find(holds).filter(|_| !pieces.iter().any(is_taken))
+            {
                 let nanoseconds = rest.nanoseconds.saturating_mul(map.bytes) / rest.bytes;
                 let (Map { host, bytes, .. }, Placement { device, digest }) = (map, placement);
                 pieces.push((Owner::Operand(operand), Copied { host, device, bytes, nanoseconds, digest, ..*rest }));
@@ -102,7 +104,7 @@ impl Layout<'_> {
     }
 
     /// The most bytes of an upload to `span` that can be something other than the program's data.
-    fn overhead(&self, span: std::ops::Range<u64>) -> u64 {
+    fn overhead(&self, span: Range<u64>) -> u64 {
         let each = self.kinds.iter().zip(self.maps).enumerate().map(|(index, (&kind, map))| {
             let own = match kind {
                 MapKind::DESCRIPTOR => map.bytes,

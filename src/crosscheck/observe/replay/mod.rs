@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use acclint_trace::{Call, Caller, Event, Map, MapKind, Outcome, Place, Placement, Route, Work};
+use acclint_trace::{Call, Caller, Event, Map, Outcome, Place, Placement, Route, Work};
 use rustc_hash::FxHashMap;
 
 use super::queues::Device;
@@ -300,8 +300,7 @@ impl Replay<'_> {
             match owner {
                 Owner::Operand(index) => {
                     let operand = &mut activity.operands[index];
-                    let maps =
-                        !matches!(call, Call::Update | Call::Memcpy) && operand.kind != Some(MapKind::FIRSTPRIVATE);
+                    let maps = !matches!(call, Call::Update | Call::Memcpy);
                     operand.traffic[direction as usize].add(traffic);
                     for waste in self.history.judge(piece, maps.then_some(visit.activity)).into_iter().flatten() {
                         operand.waste[waste as usize].add(traffic);
