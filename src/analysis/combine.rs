@@ -8,6 +8,7 @@ use super::machine::Start;
 use super::outcome::{Outcome, Sighting};
 use super::prediction::{Moves, Prediction, Site, Size};
 use super::roots::Root;
+use crate::ir::{ClauseKind, Stmt, StmtKind};
 use crate::source::{Files, Span};
 
 pub struct Runs<'a, 'p> {
@@ -85,12 +86,33 @@ impl<'a, 'p> Runs<'a, 'p> {
             }
         }
         let mut sites: Vec<_> = in_context.into_values().collect();
+        let mut rests = FxHashMap::default();
+        for body in self.runs.iter().map(|(root, _)| root.routine.body()) {
+            each_unconditional(&body.statements, &mut |span| drop(rests.insert(span, span.after().to(body.end))));
+        }
         for site in &mut sites {
+            site.precedes = rests.get(&site.span).copied();
             site.entries.sort_by_key(|entry| (entry.implicit, entry.span.start));
             site.entries.retain(|entry| entry.clause != "private" || entry.to_device != Moves::Never);
         }
         sites.sort_by_key(|site| (files.path(site.span.file), site.span.start, site.kind.name()));
         Prediction { sites }
+    }
+}
+
+/// Visits the directives that no branch, loop, jump or `if` clause can pass by.
+fn each_unconditional(statements: &[Stmt], visit: &mut dyn FnMut(Span)) {
+    let last_label = statements.iter().rposition(|statement| matches!(statement.kind, StmtKind::Label(_)));
+    for statement in &statements[last_label.unwrap_or(0)..] {
+        match &statement.kind {
+            StmtKind::Block(body) => each_unconditional(body, visit),
+            StmtKind::Directive(directive) | StmtKind::Construct { directive, .. }
+                if !directive.has(ClauseKind::If) =>
+            {
+                visit(directive.span);
+            }
+            _ => {}
+        }
     }
 }
 

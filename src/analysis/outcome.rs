@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hazard::Hazard;
 use super::prediction::{Entry, Moves, Site};
+use super::symbolic::Atom;
 use crate::ir::{DirectiveKind, Name};
 use crate::source::{FileId, Span};
 
@@ -32,6 +33,8 @@ pub struct Outcome {
     /// It stopped at the limit on effort.
     pub exhausted: bool,
     pub files: FxHashSet<FileId>,
+    /// For each procedure and variable, the values that predicted sizes have named after it.
+    pub quantities: FxHashMap<(Name, Name), Vec<Atom>>,
 }
 
 impl Outcome {
@@ -42,7 +45,8 @@ impl Outcome {
     }
 
     pub fn add_site(&mut self, span: Span, end: Option<Span>, kind: DirectiveKind, is_call: bool, procedure: Name) {
-        self.sites.entry((span, kind)).or_insert(Site { span, end, kind, is_call, procedure, entries: Vec::new() });
+        let site = Site { span, end, kind, is_call, procedure, precedes: None, entries: Vec::new() };
+        self.sites.entry((span, kind)).or_insert(site);
     }
 
     pub fn add_entry(&mut self, span: Span, kind: DirectiveKind, entry: Entry) {

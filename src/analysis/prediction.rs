@@ -21,6 +21,8 @@ pub struct Site {
     pub kind: DirectiveKind,
     pub is_call: bool,
     pub procedure: Name,
+    /// The rest of its procedure, if none of that can run unless this has run in the same call.
+    pub precedes: Option<Span>,
     /// The listed variables in written order, then the implicit ones in order of first use.
     pub entries: Vec<Entry>,
 }
@@ -83,7 +85,8 @@ pub enum Current {
 pub enum Size {
     Exact(u64),
     /// A sum of terms, each a coefficient times named quantities: `8*nx*ny + 16`. A name is a
-    /// variable as the directive's procedure sees it, or an expression such as `size(a)`.
+    /// variable as the directive's procedure sees it, or an expression such as `size(a)`. It stands
+    /// for one value in each call of the procedure, so a variable's second value is `n'`.
     Symbolic(Vec<(i64, Vec<Name>)>),
     Unknown,
 }

@@ -26,6 +26,7 @@ pub const RIGHT: [(Source, &[&str]); 4] = [
             "10 this to_device 1 32 match",
             "11 density to_device 1 4000 match",
             "11 energy to_device 1 4000 match",
+            "18 energy to_host 1 4000 match",
             "18 pressure to_host 1 4000 match",
         ],
     ),
@@ -78,11 +79,16 @@ fn a_binary_that_differs_from_its_source_is_caught() {
         (RELAX, "create(next[0:N])", "copyin(next[0:N])", &["15 next to_device 1 8000 unpredicted"]),
         (RELAX, "low, high)", "low[0:8], high)", &["15 low to_device 1 64 size_differs"]),
         (RELAX, "low, high)", "high) create(low)", &["15 low to_device 0 0 missing"]),
-        (FIELDS, "self(pressure[0:n])", "self(pressure[0:n], energy[0:n])", &["18 null to_host 1 4000 unpredicted"]),
+        (
+            FIELDS,
+            "self(pressure[0:n],",
+            "self(pressure[0:n], density[0:n],",
+            &["18 density to_host 1 4000 unpredicted"],
+        ),
         (FIELDS, "copyin(density[0:n],", "create(density[0:n]) copyin(", &["11 density to_device 0 0 missing"]),
         (OCEAN, "copyout(flux)", "copy(flux)", &["12 flux to_device 1 400 unpredicted"]),
         (OCEAN, "acc_copyin(tide)", "acc_create(tide)", &["34 tide to_device 0 0 missing"]),
-        (OCEAN, "grid = 1;", "\n!$acc enter data copyin(flux)\n!", &["31 null to_device 1 400 unpredicted"]),
+        (OCEAN, "grid = 1;", "\n!$acc enter data copyin(flux)\n!", &["31 flux to_device 1 400 unpredicted"]),
     ];
     for (source, old, new, expected) in changes {
         for level in LEVELS {
@@ -130,6 +136,30 @@ fn a_name_that_changes_between_directives_is_no_mismatch() {
     let text = SYMBOLIC.text.replace("#pragma acc exit", "n = atoi(argv[2]);\n#pragma acc exit").leak();
     let report = Program::built(Source { text, ..SYMBOLIC }, "-O2").on_cpu("./app 100 30");
     assert_eq!(report.rows().last().unwrap(), "8 a to_host 1 240 unverified");
+}
+
+#[test]
+fn two_values_of_one_name_are_no_mismatch() {
+    let text = SYMBOLIC.text.replace("#pragma acc enter", "m = n;\nn = atoi(argv[2]);\n#pragma acc enter");
+    let text = text.replace("*lone = calloc(m, 8)", "*lone = calloc(n, 8)").leak();
+    assert!(Program::built(Source { text, ..SYMBOLIC }, "-O2").on_cpu("./app 100 30").mismatches().is_empty());
+}
+
+#[test]
+fn directives_that_run_in_different_calls_share_no_values() {
+    let text = "static double a[100];
+void move(int up, int n)
+{
+    if (up) {
+#pragma acc enter data copyin(a[0:n])
+    } else {
+#pragma acc exit data copyout(a[0:n])
+    }
+}
+int main(int argc, char **argv) { move(1, 100 * argc); move(0, 50 * argc); }
+";
+    let report = Program::built(Source { name: "calls.c", text }, "-O0").on_cpu("./app");
+    assert_right(&report, &["5 a to_device 1 800 unverified", "7 a to_host 1 400 unverified"]);
 }
 
 #[test]

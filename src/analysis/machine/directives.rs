@@ -327,7 +327,7 @@ impl<'p> Machine<'p> {
                 && self.object(item.place.object).storage == super::memory::Storage::Global,
             to_device: up.moves,
             to_host: down.moves,
-            bytes: self.size(&item.bytes),
+            bytes: self.predicted_size(&item.bytes),
             current,
             reason: if up.moves != Moves::Never || down.moves == Moves::Never && !up.reason.is_empty() {
                 up.reason

@@ -4,12 +4,14 @@ use super::Machine;
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::device::{Interval, Member, ObjectId};
 use crate::analysis::prediction::Size;
-use crate::analysis::symbolic::{Meaning, Poly};
+use crate::analysis::symbolic::{Atom, Meaning, Poly};
 use crate::ir::{Expr, ExprKind, Name};
 use crate::source::Span;
 
 /// How many pointers and members are followed in search of a name for some storage.
 const MAX_HOPS: usize = 3;
+/// How many values of one variable a procedure's predicted sizes tell apart.
+const MAX_VALUES: usize = 4;
 
 /// An operand's text before its last run of subscripts, and the text of each subscript.
 pub fn split_subscripts(text: &str) -> (&str, Vec<&str>) {
@@ -102,9 +104,27 @@ impl<'p> Machine<'p> {
 
     /// A number of bytes in terms of the variables that it was computed from.
     pub(super) fn size(&self, bytes: &Poly) -> Size {
-        size_with(bytes, |atom| match self.atoms.meaning(atom) {
+        size_with(bytes, |atom| self.quantity_name(atom))
+    }
+
+    fn quantity_name(&self, atom: Atom) -> Option<Name> {
+        match self.atoms.meaning(atom) {
             Meaning::Quantity | Meaning::Applied(..) if !self.atoms.is_from_loop(atom) => self.atoms.name(atom),
             _ => None,
+        }
+    }
+
+    /// Like [`size`](Self::size), but two values of one variable get two names.
+    pub(super) fn predicted_size(&mut self, bytes: &Poly) -> Size {
+        let procedure = self.frame().routine.map_or_else(Name::default, |routine| routine.procedure.name);
+        for (atom, name) in Vec::from_iter(bytes.atoms().filter_map(|atom| Some((atom, self.quantity_name(atom)?)))) {
+            let values = self.outcome.quantities.entry((procedure, name)).or_default();
+            values.extend(Some(atom).filter(|atom| values.len() < MAX_VALUES && !values.contains(atom)));
+        }
+        size_with(bytes, |atom| {
+            let name = self.quantity_name(atom)?;
+            let primes = self.outcome.quantities[&(procedure, name)].iter().position(|&value| value == atom)?;
+            Some(if primes == 0 { name } else { Name::from(&format!("{name}{}", "'".repeat(primes))) })
         })
     }
 

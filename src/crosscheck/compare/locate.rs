@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::pairing::{is_named, pair};
 use super::{Comparison, EntryId, Tie, order};
 use crate::analysis::prediction::{Entry, Moves, Site};
-use crate::crosscheck::observe::{Activity, Direction, Operand};
+use crate::crosscheck::observe::{Activity, Direction, Operand, SCALAR_BYTES};
 use crate::ir::DirectiveKind;
 use crate::source::FileId;
 
@@ -14,11 +14,11 @@ use crate::source::FileId;
 const MAX_LINES_AFTER_END: usize = 8;
 
 /// For each process and host address, the activities that name it and the names they give it.
-type Names = FxHashMap<(usize, u64), Vec<(usize, &'static str)>>;
+type Names<'a> = FxHashMap<(usize, u64), Vec<(usize, &'a str)>>;
 
 /// `cells` for `grid%cells`.
-fn last_name(entry: &Entry) -> &'static str {
-    entry.symbol.as_str().rsplit(['%', '.', '>']).next().unwrap_or_default()
+fn last_name(symbol: &str) -> &str {
+    symbol.rsplit(['%', '.', '>']).next().unwrap_or_default()
 }
 
 fn makes(site: &Site, caller: &Caller) -> bool {
@@ -56,13 +56,21 @@ impl Comparison<'_> {
             }
         }
         let mut names = Names::default();
-        for (index, activity) in activities.iter().enumerate() {
+        for (index, activity) in activities.iter().enumerate().filter(|(_, activity)| activity.caller.is_some()) {
             for (operand, id) in activity.operands.iter().zip(self.pairing(index, &sites[index], &no_names).0) {
-                let known = names.entry((activity.run, operand.host)).or_default();
-                known.extend(id.map(|id| (index, last_name(self.entry(id)))));
+                let name = id.map(|id| self.entry(id).symbol.as_str()).or(operand.name.as_deref());
+                names.entry((activity.run, operand.host)).or_default().extend(name.map(|name| (index, name)));
             }
         }
-        let tie = |(index, sites): (usize, Vec<usize>)| Tie { entries: self.pairing(index, &sites, &names).0, sites };
+        let tie = |(index, sites): (usize, Vec<usize>)| {
+            let name = |operand: &Operand| {
+                // The stack reuses the addresses of scalars all the time.
+                let known = names.get(&(activities[index].run, operand.host)).filter(|_| operand.bytes > SCALAR_BYTES);
+                operand.name.clone().or_else(|| Some(known?.first()?.1.to_owned()))
+            };
+            let entries = self.pairing(index, &sites, &names).0;
+            Tie { sites, entries, names: activities[index].operands.iter().map(name).collect() }
+        };
         sites.into_iter().enumerate().map(tie).collect()
     }
 
@@ -84,7 +92,7 @@ impl Comparison<'_> {
         let entries: Vec<&Entry> = ids.iter().map(|&id| self.entry(id)).collect();
         let pairing = pair(&entries, &activity.operands, |operand, entry| {
             let mut known = names.get(&(activity.run, operand.host)).into_iter().flatten();
-            known.any(|&(other, name)| other != index && name == last_name(entry))
+            known.any(|&(other, name)| other != index && last_name(name).eq_ignore_ascii_case(last_name(&entry.symbol)))
         });
         (pairing.entries.into_iter().map(|entry| Some(ids[entry?])).collect(), pairing.flaws)
     }

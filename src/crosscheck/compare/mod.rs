@@ -1,6 +1,7 @@
 //! Ties what was observed to directives and variables, and judges it against the prediction.
 
 mod diagnostics;
+mod equations;
 mod locate;
 mod order;
 mod pairing;
@@ -32,6 +33,8 @@ struct Tie {
     sites: Vec<usize>,
     /// For each operand.
     entries: Vec<Option<EntryId>>,
+    /// For each operand, the name that it has by itself or in other directives.
+    names: Vec<Option<String>>,
 }
 
 /// The two sides of the comparison, and what links them.
@@ -148,7 +151,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn symbol(&self, subject: Subject) -> Option<String> {
-        let own = || self.observed.activities[subject.activity].operands.get(subject.operand?)?.name.clone();
+        let own = || self.ties.get(subject.activity)?.names.get(subject.operand?)?.clone();
         self.entry_of(subject).map(|id| self.entry(id).symbol.to_string()).or_else(own)
     }
 

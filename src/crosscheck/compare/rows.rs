@@ -8,13 +8,13 @@ use super::pairing::is_implicit_scalar;
 use super::sizes::{self, Assumptions, Check};
 use super::{Comparison, EntryId, Origin};
 use crate::analysis::prediction::{Entry, Moves, Size, Storage};
-use crate::crosscheck::observe::{Direction, Operand, SCALAR_BYTES, Traffic};
+use crate::crosscheck::observe::{Direction, Operand, SCALAR_BYTES, Subject, Traffic};
 use crate::ir::DirectiveKind;
 use crate::project::Memory;
 use crate::source::Span;
 
 /// NVHPC logs a large transfer in pieces of its staging buffer's size, a whole number of these.
-const STAGING_UNIT: u64 = 1 << 20;
+pub const STAGING_UNIT: u64 = 1 << 20;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,45 +120,6 @@ impl<'a> Comparison<'a> {
         merged(rows)
     }
 
-    /// Lists of symbolic sizes, each observed while the names in it had one value.
-    fn simultaneous_sizes(&self) -> Vec<Vec<(EntryId, u64)>> {
-        let mut lists = Vec::new();
-        let mut logged = BTreeMap::<(usize, usize), BTreeMap<EntryId, Traffic>>::new();
-        let is_symbolic =
-            |id: EntryId| matches!(self.entry(id).bytes, Size::Symbolic(_)) && self.entry(id).storage != Storage::Rows;
-        for (activity, tie) in self.observed.activities.iter().zip(&self.ties) {
-            let tied = || {
-                activity
-                    .operands
-                    .iter()
-                    .zip(&tie.entries)
-                    .map(|(operand, id)| (operand, id.filter(|&id| is_symbolic(id))))
-            };
-            for shape in &activity.shapes {
-                let sized = tied()
-                    .zip(shape)
-                    .filter(|((operand, _), bytes)| **bytes > 0 && operand.kind.is_some_and(states_size));
-                lists.push(sized.filter_map(|((_, id), &bytes)| Some((id?, bytes))).collect());
-            }
-            for (operand, id) in tied().filter(|_| activity.caller.is_none()) {
-                let Some(id) = id.filter(|&id| !self.entry(id).implicit) else { continue };
-                let total = logged.entry((activity.run, id.0)).or_default().entry(id).or_default();
-                operand.traffic.into_iter().for_each(|traffic| total.add(traffic));
-            }
-        }
-        // A log does not say which transfers belong to one run of a directive.
-        let is_steady =
-            |traffic: &Traffic| traffic.smallest == traffic.largest && !traffic.largest.is_multiple_of(STAGING_UNIT);
-        let steady = logged.into_values().filter(|entries| entries.values().all(is_steady));
-        lists.extend(steady.map(|entries| entries.into_iter().map(|(id, traffic)| (id, traffic.largest)).collect()));
-        lists.extend(self.sizes_across_directives());
-        lists
-    }
-
-    fn sizes_across_directives(&self) -> Vec<Vec<(EntryId, u64)>> {
-        Vec::new()
-    }
-
     fn rows_without_entry(&self, index: usize, direction: Direction) -> Vec<Row> {
         let (activity, tie) = (&self.observed.activities[index], &self.ties[index]);
         let way = direction as usize;
@@ -173,8 +134,8 @@ impl<'a> Comparison<'a> {
             rows.push(Row { note, ..row(Verdict::Unverified, activity.stray[way]) });
         }
         let is_compute = call == Some(Call::Compute) || tie.sites.iter().any(|&site| self.site(site).kind.is_compute());
-        let untied = activity.operands.iter().zip(&tie.entries).filter(|(_, entry)| entry.is_none());
-        for (operand, _) in untied.filter(|(operand, _)| operand.traffic[way].count > 0) {
+        let untied = activity.operands.iter().enumerate().filter(|&(at, _)| tie.entries[at].is_none());
+        for (at, operand) in untied.filter(|(_, operand)| operand.traffic[way].count > 0) {
             let traffic = operand.traffic[way];
             // Loop counters and bounds, and the pointer that a `deviceptr` clause passes.
             if is_compute && traffic.largest <= SCALAR_BYTES || operand.kind == Some(MapKind::DEVICE_POINTER) {
@@ -186,7 +147,7 @@ impl<'a> Comparison<'a> {
                 if note.is_some() { (Verdict::Unverified, None) } else { (Verdict::Unpredicted, Some(0)) };
             let (predicted_count, predicted_bytes) = (predicted, predicted);
             rows.push(Row {
-                symbol: operand.name.clone(),
+                symbol: self.symbol(Subject { activity: index, operand: Some(at) }),
                 predicted_count,
                 predicted_bytes,
                 note,
@@ -321,11 +282,6 @@ impl<'a> Comparison<'a> {
             _ => (Verdict::Unverified, None),
         }
     }
-}
-
-/// The map's size is that of its variable.
-fn states_size(kind: MapKind) -> bool {
-    kind.is_plain() || matches!(kind, MapKind::PRESENT | MapKind::RELEASE | MapKind::DELETE)
 }
 
 /// Joins the rows of one line, variable and direction, and sorts them.

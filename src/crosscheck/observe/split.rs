@@ -44,7 +44,7 @@ pub struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    /// Cuts the copies into pieces with one owner each. The pieces' bytes add up to the copies'.
+    /// Cuts the copies into pieces with one owner each, in the order of time. No byte is lost.
     pub fn split(&self, copies: &[Copied]) -> Vec<(Owner, Copied)> {
         let mut moved = vec![[false; 2]; self.data_maps.len()];
         let mut pieces = Vec::new();
@@ -86,6 +86,7 @@ impl Layout<'_> {
         for (rest, span) in merged.into_iter().zip(spans).filter(|(rest, _)| rest.bytes > 0) {
             pieces.push((if rest.bytes <= self.overhead(span) { Owner::Bookkeeping } else { Owner::Nobody }, rest));
         }
+        pieces.sort_by_key(|(_, piece)| piece.start);
         pieces
     }
 

@@ -15,7 +15,7 @@ struct Fields {
     {
 #pragma acc parallel loop present(density[0:n], energy[0:n], pressure[0:n])
         for (int i = 0; i < n; i++) pressure[i] = density[i] + energy[i] + 2;
-#pragma acc update self(pressure[0:n])
+#pragma acc update self(pressure[0:n], energy[0:n])
     }
 
     ~Fields()
