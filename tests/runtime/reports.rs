@@ -19,7 +19,8 @@ pub fn assert_waste_is_ranked(report: &Report) {
 #[test]
 fn observed_waste_is_ranked() {
     assert_waste_is_ranked(&Program::built(WASTE, "-O2").on_cpu("./app"));
-    assert!(Program::built(FIELDS, "-O2").on_cpu("./app").list("waste", "symbol").is_empty());
+    // The kernel changes `pressure`, and only reads `energy`.
+    assert_eq!(Program::built(FIELDS, "-O2").on_cpu("./app").list("waste", "symbol kind"), ["energy round_trip"]);
 }
 
 #[test]
