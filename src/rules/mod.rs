@@ -69,6 +69,7 @@ pub static RULES: &[&Rule] = &[
     &waste::oversized_section::RULE,
     &waste::unused_mapping::RULE,
     &waste::implicit_copy::RULE,
+    &crate::check::unused_allow::RULE,
 ];
 
 /// Every rule's findings, notes included, in no particular order.
