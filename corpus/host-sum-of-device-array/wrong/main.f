@@ -1,0 +1,28 @@
+      PROGRAM MAIN
+      IMPLICIT NONE
+      INTEGER N, I
+      PARAMETER (N = 200)
+      DOUBLE PRECISION PROD(N), TOTAL
+      DO 10 I = 1, N
+         PROD(I) = 0.0D0
+   10 CONTINUE
+C$ACC DATA COPYIN(PROD)
+C$ACC PARALLEL LOOP PRESENT(PROD)
+      DO I = 1, N
+         PROD(I) = PROD(I) + 2.0D0 * I
+      END DO
+      CALL GATHER(PROD, N, TOTAL) ! expect: stale-host-read
+C$ACC END DATA
+      PRINT *, TOTAL
+      IF (TOTAL .NE. 40200.0D0) STOP 1
+      END
+
+      SUBROUTINE GATHER(V, N, TOTAL)
+      IMPLICIT NONE
+      INTEGER N, I
+      DOUBLE PRECISION V(N), TOTAL
+      TOTAL = 0.0D0
+      DO 20 I = 1, N
+         TOTAL = TOTAL + V(I)
+   20 CONTINUE
+      END

@@ -1,0 +1,16 @@
+int main(void)
+{
+    enum { N = 4096 };
+    static double norm[N];
+    double edge[2];
+    int wrong = 0;
+#pragma acc parallel loop copyout(norm) // expect: missing-private
+    for (int i = 0; i < N; i++) {
+        edge[0] = 3 * i;
+        edge[1] = 4 * i;
+        norm[i] = edge[0] * edge[0] + edge[1] * edge[1];
+    }
+    for (int i = 0; i < N; i++)
+        wrong += norm[i] != 25.0 * i * i;
+    return wrong != 0;
+}

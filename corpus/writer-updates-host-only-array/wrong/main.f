@@ -1,0 +1,29 @@
+      PROGRAM MAIN
+      IMPLICIT NONE
+      INTEGER N, I
+      PARAMETER (N = 150)
+      REAL SNOW(N), RELIEF(N), CHECK
+      DO I = 1, N
+         SNOW(I) = 1.0
+         RELIEF(I) = 5.0
+      END DO
+      CHECK = 0.0
+!$ACC DATA COPYIN(SNOW)
+!$ACC PARALLEL LOOP PRESENT(SNOW)
+      DO I = 1, N
+         SNOW(I) = SNOW(I) + 2.0
+      END DO
+      CALL DUMP(SNOW, N, CHECK)
+      CALL DUMP(RELIEF, N, CHECK)
+!$ACC END DATA
+      IF (CHECK .NE. 1200.0) STOP 1
+      END
+
+      SUBROUTINE DUMP(FIELD, N, CHECK)
+      IMPLICIT NONE
+      INTEGER N
+      REAL FIELD(N), CHECK
+!$ACC UPDATE HOST(FIELD) ! expect: not-present
+      CHECK = CHECK + SUM(FIELD)
+      PRINT *, FIELD(1), FIELD(N)
+      END
