@@ -124,7 +124,8 @@ fn holds_for_any_caller(sighting: &Sighting) -> bool {
         | Element { .. }
         | Rank { .. }
         | NonContiguous { .. }
-        | GlobalWithoutDeclare { .. } => true,
+        | GlobalWithoutDeclare { .. }
+        | Unguarded { .. } => true,
         OutOfBounds { .. } | UninitializedPrivate { .. } | MissingPrivate { .. } | Leak { .. } | Unused { .. } => true,
         Freed { .. } | ImplicitCopy { .. } | UnmappedPointer { .. } | MissingSection { .. } | TooSmall { .. } => false,
         _ => sighting.unconditional,

@@ -58,6 +58,8 @@ pub struct Hazard {
     pub certain: bool,
     /// The earlier branch, if it is not certain.
     pub branch: Option<Span>,
+    /// The test of a setting that leads to it, where the other setting works on the device.
+    pub variant: Option<Span>,
     /// The call that leads to `at`, in the procedure that also led to the cause. `symbol` is named there.
     pub call: Option<Event>,
     /// The compute construct that is running.
@@ -95,6 +97,17 @@ pub enum HazardKind {
     TooSmall {
         origin: Arc<Origin>,
     },
+    /// The size as written is surely not what was meant, whatever uses the data.
+    Miscounted {
+        origin: Arc<Origin>,
+        size_of_pointer: bool,
+    },
+    /// The procedure's other directives all have `if` on a flag, as `example` has.
+    Unguarded {
+        flag: String,
+        directive: Span,
+        example: Span,
+    },
     Rank {
         written: usize,
         declared: usize,
@@ -114,6 +127,8 @@ pub enum HazardKind {
         directive: Span,
         whereabouts: Whereabouts,
         inferable: bool,
+        /// The directive gives a section for other pointers.
+        is_left_out: bool,
     },
     GlobalWithoutDeclare {
         launch: Span,
@@ -247,4 +262,15 @@ pub enum Why {
     /// It deletes the device copy without copying back.
     Discarded,
     TooShort,
+}
+
+impl HazardKind {
+    /// Whether it comes from what ran before, rather than from the text of one directive or kernel.
+    pub fn depends_on_flow(&self) -> bool {
+        use HazardKind::*;
+        matches!(
+            self,
+            StaleHost { .. } | StaleDevice { .. } | Uninitialized { .. } | NotPresent { .. } | ShallowCopy { .. }
+        )
+    }
 }

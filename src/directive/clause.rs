@@ -83,6 +83,11 @@ impl Cursor<'_> {
         let (operands, arguments, modifiers) = (Vec::new(), Vec::new(), Modifiers::default());
         let mut clause = Clause { kind, modifiers, operands, arguments, name_span, span: name_span };
         let spelling = self.spelling(name..name + 1);
+        // CAPS and OpenARC number the dimension: `gang[1]`, `num_gangs[0](n)`.
+        let is_parallelism = ["gang", "worker", "vector", "num_"].iter().any(|word| spelling.starts_with(word));
+        if is_parallelism && self.peek() == "[" && self.ahead(2) == "]" {
+            self.at += 3;
+        }
         let open = self.at;
         match (shape, self.peek() == "(") {
             (Shape::Bare | Shape::OptionalValues, false) => {}

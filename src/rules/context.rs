@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Diagnostic, Edit, Fix, Rule, Severity};
 use crate::analysis::Analysis;
 use crate::analysis::hazard::{Event, Form, Hazard, Missed, Origin, Trail, Why};
@@ -31,6 +33,10 @@ impl Context<'_> {
                 0..0,
                 hazard.branch.map(|span| (span, "whether it happens depends on this condition".to_owned())),
             );
+            if let Some(test) = hazard.variant {
+                found = found.severity(Severity::Note).see(test, "the other branch of this works on the device");
+                found.notes.push("this does no harm if the program refuses that setting".to_owned());
+            }
             if let Some(configuration) = &hazard.configuration {
                 let flags: Vec<_> =
                     configuration.defines.iter().map(|(name, value)| format!("-D{name}={value}")).collect();
@@ -41,6 +47,12 @@ impl Context<'_> {
             Some(found)
         };
         self.analysis.hazards.iter().filter_map(complete).collect()
+    }
+
+    /// Every variable that a clause names, in lower case.
+    pub fn mapped_names(&self) -> FxHashSet<String> {
+        let operands = self.analysis.directives.iter().flat_map(|it| it.operands());
+        operands.map(|(_, operand)| operand.symbol.to_ascii_lowercase()).collect()
     }
 
     /// One finding for each flaw of a kind in the text.

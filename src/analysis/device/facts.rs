@@ -104,6 +104,11 @@ impl Facts<Patch> {
                 continue;
             }
             for rest in geometry.subtract(&fact.region, region) {
+                // A kernel that sets two columns of `n` has set them all, if `n` is two.
+                let may_be_empty = rest.bytes.length().constant().is_none() && !rest.bytes.length().is_positive();
+                if transfer.is_none() && may_be_empty && matches!(fact.what.cause, Cause::Undefined(..)) {
+                    continue;
+                }
                 let mut piece = Fact { region: Rc::new(rest), ..fact.clone() };
                 piece.what.remnant = true;
                 if let Some(origin) = transfer {

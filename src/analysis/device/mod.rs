@@ -50,6 +50,8 @@ pub struct DeviceState {
     pub untouched_since: Option<Time>,
     /// The clause that last removed it from the device.
     pub released: Option<Arc<Origin>>,
+    /// Device code has read values that came from the host.
+    pub fed: bool,
 }
 
 impl DeviceState {
@@ -63,6 +65,7 @@ impl DeviceState {
             in_sync: None,
             untouched_since: None,
             released: None,
+            fed: false,
         }
     }
 
@@ -77,6 +80,11 @@ impl DeviceState {
     /// Whether host code could now do wrong with it.
     pub fn is_eventful(&self) -> bool {
         self.presence.is_mapped() || !self.stale(Side::Host).0.is_empty()
+    }
+
+    /// Whether anything about it depends on a branch.
+    pub fn has_guards(&self) -> bool {
+        self.presence.tables().nth(1).is_some() || self.stale.iter().flat_map(|it| &it.0).any(|it| !it.guard.is_empty())
     }
 
     pub fn forget_values(&mut self) {
@@ -112,6 +120,7 @@ impl DeviceState {
             in_sync: self.in_sync.clone().filter(same_part),
             untouched_since: self.untouched_since.zip(other.untouched_since).map(|(a, b)| a.max(b)),
             released: self.released.clone().or_else(|| other.released.clone()),
+            fed: self.fed || other.fed,
         }
     }
 }

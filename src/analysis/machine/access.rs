@@ -8,7 +8,7 @@ use super::value::Place;
 use super::witness::Recurrence;
 use crate::analysis::device::{Cause, DeviceState, Fact, Interval, ObjectId, Patch, Region, Side, Work};
 use crate::analysis::hazard::{HazardKind, Missed, Why};
-use crate::analysis::symbolic::Verdict;
+use crate::analysis::symbolic::{Poly, Verdict};
 use crate::ir::Expr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +113,7 @@ impl<'p> Machine<'p> {
         let (id, geometry) = (place.object, self.geometry());
         let device = self.device(id);
         let stale = device.stale(side).0.iter().rev().find_map(|fact| {
-            let verdict = fact.guard.verdict(&self.state.path, &self.atoms);
+            let verdict = fact.guard.verdict(&self.path_to(id), &self.atoms);
             (verdict >= Verdict::Plausible && geometry.meets(region, &fact.region, fact.what.remnant))
                 .then(|| (fact.clone(), verdict))
         });
@@ -126,7 +126,13 @@ impl<'p> Machine<'p> {
                 fact.what.consumed = true;
             }
         }
+        if side == Side::Device && !self.device(id).fed && self.device(id).stale(Side::Host).0.is_empty() {
+            self.device_mut(id).fed = true;
+        }
         let Some((fact, verdict)) = stale else { return };
+        if matches!(fact.what.cause, Cause::Undefined(..)) && self.may_skip_first_round() {
+            return;
+        }
         let Patch { cause, missed, consumed, remnant } = fact.what;
         let is_scratch = consumed && matches!(missed, Some(Missed { why: Why::Discarded, .. }));
         let (source, kind) = match cause {
@@ -158,10 +164,13 @@ impl<'p> Machine<'p> {
         let sighting = self.report(hazard);
         let pass = self.atoms.loop_of(&place.offset).max(if region.is_known() { 0 } else { self.atoms.current() });
         if pass != 0 {
+            let is_first_stale =
+                fact.region.bytes.start.distance(&region.bytes.start).is_some_and(|gap| gap <= 0) && !remnant;
             self.provisional.recurrences.push(Recurrence {
                 object: id,
                 side,
                 offset: place.offset.clone(),
+                start: if is_first_stale { region.bytes.start.clone() } else { Poly::UNKNOWN },
                 pass,
                 sighting,
             });
@@ -179,16 +188,28 @@ impl<'p> Machine<'p> {
         for earlier in self.provisional.recurrences.iter().filter(|it| (it.object, it.side) == (id, side)) {
             let is_same_element =
                 earlier.offset.same(&place.offset) || (!earlier.offset.is_known() && !region.is_known());
-            self.outcome.sightings[earlier.sighting].withdrawn |=
-                self.atoms.is_active(earlier.pass) && !is_same_element && self.atoms.is_elementwise_pass(earlier.pass);
+            let misses_first = region.bytes.start.distance(&earlier.start).is_some_and(|gap| gap > 0);
+            self.outcome.sightings[earlier.sighting].withdrawn |= self.atoms.is_active(earlier.pass)
+                && !is_same_element
+                && !misses_first
+                && self.atoms.is_elementwise_pass(earlier.pass);
         }
         self.provisional.recurrences.retain(|it| self.atoms.is_active(it.pass));
-        let is_absent = self.device(id).presence.is_absent();
+        let presence = &self.device(id).presence;
+        // Code out of sight that keeps a sum on the device also clears it there.
+        let is_unseen_sum = side == Side::Host
+            && place.whole
+            && place.ty.rank() == 0
+            && self.is_clearing
+            && !presence.tables().flat_map(|table| &table.mappings).any(|mapping| mapping.fresh);
+        let is_absent = presence.is_absent() || is_unseen_sum;
+        // Zeros on the device are a start that the host may replace, not a result.
+        let consumed = side == Side::Device && self.is_clearing && place.whole && place.ty.rank() > 0;
         let news = (!is_absent).then(|| Fact {
             guard: self.kernel_guard(),
             time: self.tick(),
             region: Rc::new(region.clone()),
-            what: Patch::new(Cause::Written(self.event(expr.span))),
+            what: Patch { consumed, ..Patch::new(Cause::Written(self.event(expr.span))) },
         });
         let (device, geometry) = self.device_with_geometry(id);
         device.in_sync = None;

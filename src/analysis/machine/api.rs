@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::Machine;
 use super::access::Access;
-use super::call::Call;
+use super::call::{Actual, Call};
 use super::memory::Storage;
 use super::operands::Item;
 use super::runtime::Status;
-use super::value::{Place, Term, Value};
-use crate::analysis::device::{Cause, Fact, ObjectId, Patch, Region, Side, Work};
+use super::value::{Place, Term, Ty, Value};
+use crate::analysis::device::{Cause, Fact, Hold, ObjectId, Patch, Region, Side, Work};
 use crate::analysis::hazard::{Form, HazardKind, Origin, Slip};
 use crate::analysis::symbolic::{Poly, Test, Verdict};
-use crate::ir::{ClauseKind, DirectiveKind, Expr, Name};
+use crate::ir::{ClauseKind, DirectiveKind, Expr, ExprKind, Name};
 
 impl<'p> Machine<'p> {
     pub(super) fn call_api(&mut self, name: &str, call: &Call<'p, '_>) -> Option<Term<'p>> {
@@ -72,6 +72,7 @@ impl<'p> Machine<'p> {
                     .for_each(|buffer| self.free_buffer(buffer.object, call, base == "free"));
                 Term::UNKNOWN
             }
+            "deviceptr" if self.was_never_mapped(call) => Term::UNKNOWN,
             "deviceptr" | "hostptr" => Term::Value(match self.buffer(actuals.first()?, Poly::UNKNOWN, Access::Write) {
                 Some(place) if self.in_fortran() => {
                     self.lose_track(place.object);
@@ -114,6 +115,10 @@ impl<'p> Machine<'p> {
             }
             "set_device_num" | "set_device_type" | "shutdown" => {
                 self.choose_device();
+                Term::UNKNOWN
+            }
+            "map_data" if !self.in_fortran() && actuals.len() == 3 => {
+                self.map_buffer(call);
                 Term::UNKNOWN
             }
             "map_data" | "unmap_data" | "memcpy_to_device" | "memcpy_from_device" | "memcpy_device" | "memcpy_d2d" => {
@@ -176,19 +181,22 @@ impl<'p> Machine<'p> {
                 (self.span_from(&start, bytes), set)
             }
         };
-        let (symbol, span) = (self.symbol_of(first.expr), call.expr.span);
-        let text = Name::from(self.linker.project.files.snippet(first.expr.span));
-        let origin = Arc::new(Origin {
-            event: self.event(span),
-            directive: span,
-            directive_kind,
-            clause: span,
-            clause_name: span,
-            kind,
-            form: Form::Call,
-            symbol,
-            text,
-        });
+        let origin = self.call_origin(call, directive_kind, kind);
+        let (symbol, span) = (origin.symbol, call.expr.span);
+        let measures_pointer = |size: &Actual| matches!(&size.expr.kind, ExprKind::SizeOf(operand) if operand.name().is_some() && operand.name() == first.expr.name());
+        if let (Term::Place(Place { ty: Ty::Pointer(target), .. }), true) =
+            (&first.slot, call.actuals.get(1).is_some_and(measures_pointer))
+            && !target.holds_address()
+            && kind != ClauseKind::NoCreate
+        {
+            self.report_at(
+                HazardKind::Miscounted { origin: origin.clone(), size_of_pointer: true },
+                symbol,
+                span,
+                place.object,
+            );
+            self.lose_track(place.object);
+        }
         let item = self.item(origin.clone(), place, set);
         let object = self.object(item.place.object);
         let is_own = item.place.member == Default::default() && !object.untracked && !object.escaped && !object.summary;
@@ -245,6 +253,60 @@ impl<'p> Machine<'p> {
             self.report(hazard);
             self.lose_track(id);
         }
+    }
+
+    /// Reports a question for the device address of data that has never been there.
+    fn was_never_mapped(&mut self, call: &Call<'p, '_>) -> bool {
+        let Some(first) = call.actuals.first().filter(|_| !self.in_fortran()) else { return false };
+        let Some(id) = self.peek_actual(first).target().map(|it| it.object) else { return false };
+        let (device, object) = (self.device(id), self.object(id));
+        if !device.presence.is_absent()
+            || device.released.is_some()
+            || object.untracked
+            || object.storage == Storage::Device
+        {
+            return false;
+        }
+        let origin = self.call_origin(call, DirectiveKind::Update, ClauseKind::Present);
+        let mut hazard = self.hazard(
+            HazardKind::NotPresent { origin, released: None },
+            self.symbol_of(first.expr),
+            call.expr.span,
+            Some(id),
+        );
+        hazard.certain = false;
+        let sighting = self.report(hazard);
+        // A program that maps it afterwards was only asking.
+        self.provisional.mapped_early.push((id, sighting));
+        true
+    }
+
+    /// `acc_map_data` makes a buffer, with whatever it holds, the device copy of host data.
+    fn map_buffer(&mut self, call: &Call<'p, '_>) {
+        let [host, buffer, bytes] = call.actuals else { return };
+        self.peek_actual(buffer).target().into_iter().for_each(|it| self.lose_track(it.object));
+        let call = Call { actuals: &[host.clone(), bytes.clone()], this: None, ..*call };
+        if let Some(item) = self.argument_item(&call, DirectiveKind::EnterData, ClauseKind::Create) {
+            self.enter(&item, Hold::Pinned, None);
+            self.device_mut(item.place.object).forget_values();
+        }
+    }
+
+    fn call_origin(&self, call: &Call<'p, '_>, directive_kind: DirectiveKind, kind: ClauseKind) -> Arc<Origin> {
+        let first = &call.actuals[0];
+        let (symbol, span) = (self.symbol_of(first.expr), call.expr.span);
+        let text = Name::from(self.linker.project.files.snippet(first.expr.span));
+        Arc::new(Origin {
+            event: self.event(span),
+            directive: span,
+            directive_kind,
+            clause: span,
+            clause_name: span,
+            kind,
+            form: Form::Call,
+            symbol,
+            text,
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use crate::analysis::hazard::{Form, HazardKind};
 use crate::analysis::prediction::Storage;
 use crate::analysis::symbolic::Verdict;
 use crate::ir::{ClauseKind, Directive, Expr};
+use crate::project::Compiler;
 
 fn cell_region(member: Member) -> Region {
     Region { member, whole: false, bytes: Interval::UNKNOWN, ..Region::ALL }
@@ -101,11 +102,18 @@ impl<'p> Machine<'p> {
         let is_open = |id| self.device(id).presence.tables().any(|table| table.open);
         let is_known =
             parent.fresh && target.fresh && !device.links_unknown && !is_open(via.object) && !is_open(place.object);
-        // Compilers attach what they can when they map a parent implicitly.
-        if is_known && device.link(via.member).is_none() && parent.origin.form != Form::Implicit {
+        if is_known && device.link(via.member).is_none() {
+            // NVHPC attaches what it can when it maps a parent implicitly.
+            let is_implicit = parent.origin.form == Form::Implicit;
+            if is_implicit
+                && (target.origin.directive == parent.origin.directive
+                    || self.linker.project.compiler() == Some(Compiler::Nvhpc))
+            {
+                return;
+            }
             let kind = HazardKind::AttachOrder { parent: parent.origin, member: target.origin.clone() };
             let mut hazard = self.hazard(kind, self.symbol_of(expr), expr.span, None);
-            hazard.certain = target.time < parent.time;
+            hazard.certain = target.time < parent.time && !is_implicit;
             self.report(hazard);
             self.lose_track(via.object);
         }

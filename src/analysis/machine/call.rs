@@ -67,27 +67,6 @@ impl<'p> Machine<'p> {
         exhausted
     }
 
-    pub(super) fn run_root(&mut self, root: Routine<'p>) {
-        let body = root.body();
-        self.push_frame(Home::Routine(root), Some(root), None);
-        self.frame_mut().is_root = true;
-        self.frame_mut().bindings =
-            body.template_parameters.iter().map(|&name| (name, Term::Type(Ty::Opaque(name)))).collect();
-        if let Owner::Class(name) = root.procedure.owner
-            && let Ty::Record(class) = self.named_type(name, &[])
-        {
-            let storage = if root.procedure.name == name { Storage::Heap } else { Storage::Foreign };
-            self.frame_mut().bindings.extend(class.arguments.iter().cloned());
-            let this = self.new_object(storage, Name::from("this"), Some(class.record.span), Ty::Record(class));
-            self.frame_mut().this = Some(Place { whole: true, ..this });
-        }
-        if self.is_device_routine(root) {
-            self.begin_routine_kernel(root.procedure.span);
-        }
-        self.run_activation(root.procedure.name, body);
-        self.finish_run();
-    }
-
     pub(super) fn is_device_routine(&self, routine: Routine<'p>) -> bool {
         let name = routine.procedure.name;
         let own = routine.body().scope.directives.iter().filter(|it| it.routine.is_none_or(|about| about == name));
@@ -97,7 +76,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Runs the body in the frame on top, and returns its result.
-    fn run_activation(&mut self, name: Name, body: &'p Body) -> Term<'p> {
+    pub(super) fn run_activation(&mut self, name: Name, body: &'p Body) -> Term<'p> {
         let (depth, is_root) = (self.state.path.depth(), self.frame().is_root);
         if !self.in_fortran() {
             let ty = body.returns.as_ref().map_or(Ty::Unknown, |ty| self.resolve(ty));

@@ -59,8 +59,12 @@ impl<'p> Machine<'p> {
             self.note_site(directive.span, end, directive.kind, false);
         }
         self.check_names(directive);
+        self.check_guard(directive);
         if directive.malformed {
             self.distrust(directive.span);
+            if directive.kind == DirectiveKind::ExitData && directive.operands().next().is_none() {
+                self.frame().entered.clone().into_iter().for_each(|(id, ..)| self.lose_track(id));
+            }
         }
         let mut condition =
             |kind| directive.clause(kind).map(|it| it.arguments.first().map_or(Test::Always(true), |it| self.test(it)));

@@ -70,6 +70,12 @@ impl<'p> Machine<'p> {
                     &arguments.iter().map(|it| &it.value).collect::<Vec<_>>(),
                 );
             }
+            // A member that nothing declares takes a whole array only if it is a procedure.
+            Term::Place(Place { ty: Ty::Unknown, .. })
+                if self.in_fortran() && arguments.iter().any(|it| self.is_array_name(&it.value)) =>
+            {
+                Value::Unknown
+            }
             Term::Place(place) if self.in_fortran() && !matches!(place.ty, Ty::Procedure) => {
                 return Term::Place(self.index(&place, arguments.iter().map(|it| &it.value)));
             }
@@ -449,5 +455,9 @@ impl<'p> Machine<'p> {
             | (Ty::Procedure, Ty::Procedure) => Some(1),
             _ => None,
         }
+    }
+
+    fn is_array_name(&mut self, expr: &Expr) -> bool {
+        matches!(expr.name().and_then(|name| self.known_name(name)), Some(Term::Place(place)) if place.ty.plain().rank() > 0)
     }
 }

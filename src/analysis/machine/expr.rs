@@ -334,7 +334,9 @@ impl<'p> Machine<'p> {
         }
         let is_copy =
             matches!(source.kind, ExprKind::Int(_) | ExprKind::Bool(_) | ExprKind::Null) || source.name().is_some();
+        self.is_clearing = op.is_none() && self.is_zero(source);
         self.store(&place, value.clone(), target, op.is_some() || !is_copy);
+        self.is_clearing = false;
         value
     }
 
@@ -354,6 +356,19 @@ impl<'p> Machine<'p> {
             && let Some(cell) = self.cell(place)
         {
             self.cells[cell as usize].counts = computed;
+        }
+    }
+
+    fn is_zero(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Int(value) => *value == 0,
+            ExprKind::Literal(NumberClass::Real, _) => {
+                let text = self.linker.project.files.snippet(expr.span);
+                text.starts_with(['0', '.'])
+                    && !text.trim_start_matches(['0', '.']).starts_with(|it: char| it.is_ascii_digit())
+            }
+            ExprKind::Name(name) if name.contains("zero") => true,
+            _ => false,
         }
     }
 }

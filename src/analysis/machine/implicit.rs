@@ -64,7 +64,39 @@ fn uses<'p>(directive: &'p Directive, body: &'p [Stmt]) -> (Vec<Use<'p>>, FxHash
             });
         }
     });
+
     (uses, counters)
+}
+
+/// Whether a kernel assigns a record's member before it reads it, or takes only bounds from fixed elements
+/// of an array. NVHPC then needs no copy on the device.
+fn is_incidental(first_use: &Expr, body: &[Stmt]) -> bool {
+    let name = first_use.name();
+    let (mut is_scratch, mut uses, mut in_bounds) = (false, 0, 0);
+    let mut count_bound = |bound: &Expr| {
+        bound.walk(&mut |part| {
+            let ExprKind::Apply(array, subscripts) = &part.kind else { return };
+            in_bounds += usize::from(
+                array.name() == name && subscripts.iter().all(|it| matches!(it.value.kind, ExprKind::Int(_))),
+            );
+        });
+    };
+    walk_statements(body, &mut |statement| {
+        for expr in statement.expressions() {
+            if matches!(statement.kind, StmtKind::Loop(_)) {
+                count_bound(expr);
+            }
+            expr.walk(&mut |part| match &part.kind {
+                ExprKind::Range { .. } => count_bound(part),
+                ExprKind::Assign { target, op: None, .. } => {
+                    is_scratch |=
+                        matches!(&target.kind, ExprKind::Member(record, _) if std::ptr::eq(&**record, first_use));
+                }
+                _ => uses += usize::from(part.name() == name),
+            });
+        }
+    });
+    is_scratch || in_bounds >= uses
 }
 
 impl<'p> Machine<'p> {
@@ -159,6 +191,12 @@ impl<'p> Machine<'p> {
                 ClauseKind::Present
             } else {
                 ClauseKind::Copy
+            };
+            let is_local = self.object(slot.object).storage == Storage::Local;
+            let kind = if kind == ClauseKind::Present && is_local && is_incidental(expr, body) {
+                ClauseKind::Copy
+            } else {
+                kind
             };
             let (Term::Place(place), set) = self.open(term) else { continue };
             let item = self.item(self.implicit_origin(directive, kind, expr), place, set);

@@ -230,6 +230,10 @@ impl<'p> Machine<'p> {
     }
 }
 
+pub fn is_reader(name: &str) -> bool {
+    is_listed(READERS, name)
+}
+
 fn is_listed(list: &str, name: &str) -> bool {
     list.match_indices(name).any(|(at, _)| list.as_bytes()[at - 1] == b' ' && list.as_bytes()[at + name.len()] == b' ')
 }

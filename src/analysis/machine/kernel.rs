@@ -11,8 +11,9 @@ use super::runtime::Status;
 use super::value::{Place, Term};
 use crate::analysis::device::{Interval, Mapping, Member, ObjectId, Region, Side, Work};
 use crate::analysis::hazard::{Event, Form, HazardKind, Origin, Whereabouts};
+use crate::analysis::link::Routine;
 use crate::analysis::symbolic::{Guard, Poly, Verdict};
-use crate::ir::{ClauseKind, Directive, Expr, Stmt};
+use crate::ir::{ClauseKind, Directive, Expr, Stmt, Variable};
 use crate::source::Span;
 
 pub struct Kernel<'p> {
@@ -135,13 +136,15 @@ impl<'p> Machine<'p> {
             frame.routine.is_none_or(|it| it.body().parameters.iter().any(|it| Some(it.name) == expr.name()));
         if expr.name() == Some(object.name) && !is_parameter {
             // A Fortran procedure with no `routine` directive can only have been inlined.
-            if !self.in_fortran() || frame.routine.is_some_and(|it| self.is_device_routine(it)) {
-                self.report_at(
-                    HazardKind::GlobalWithoutDeclare { launch: kernel.launch.span },
-                    self.symbol_of(expr),
-                    expr.span,
-                    place.object,
-                );
+            // Its own saved variables go to the device with its code.
+            let is_saved = |it: &Arc<Variable>| it.name == object.name && it.attributes.saved && it.common.is_none();
+            let is_routine =
+                |it: Routine<'p>| self.is_device_routine(it) && !it.body().scope.variables.iter().any(is_saved);
+            if !self.in_fortran() || frame.routine.is_some_and(is_routine) {
+                let kind = HazardKind::GlobalWithoutDeclare { launch: kernel.launch.span };
+                let mut hazard = self.hazard(kind, self.symbol_of(expr), expr.span, Some(place.object));
+                hazard.certain = !frame.routine.is_some_and(|it| it.procedure.is_local);
+                self.report(hazard);
             }
             self.lose_track(place.object);
         }
@@ -317,6 +320,9 @@ impl<'p> Machine<'p> {
         let (Some(via), frame) = (place.via, self.frames.len() - 1) else { return true };
         self.kernel.iter_mut().for_each(|kernel| kernel.bare_pointers.retain(|&id| id != via.object));
         let symbol = self.object(via.object).name;
+        let visible = self.frame().regions.iter().copied().chain(self.kernel.as_ref().and_then(|it| it.directive));
+        let is_left_out = visible.clone().flat_map(|it| it.operands()).any(|(_, it)| it.text.contains(':'))
+            && !visible.flat_map(|it| it.operands()).any(|(_, it)| it.expr.root().name() == Some(symbol));
         let (bytes, inferable) = (self.object(place.object).bytes.clone(), hull.bytes.is_known());
         let needed = match place.member {
             _ if bytes.is_known() => Interval { start: Poly::ZERO, end: bytes },
@@ -324,7 +330,7 @@ impl<'p> Machine<'p> {
             _ => Interval::UNKNOWN,
         };
         let mut hazard = self.hazard(
-            HazardKind::UnmappedPointer { directive, whereabouts, inferable },
+            HazardKind::UnmappedPointer { directive, whereabouts, inferable, is_left_out },
             symbol,
             expr.span,
             Some(place.object),

@@ -7,7 +7,7 @@ use super::call::{Actual, Call};
 use super::memory::{Contents, Storage};
 use super::statements::lone_item;
 use super::value::{Class, Place, Term, Ty, Value};
-use crate::analysis::device::{Hold, Member, ObjectId, Work};
+use crate::analysis::device::{Hold, Member, ObjectId, Region, Work};
 use crate::analysis::hazard::{HazardKind, Release};
 use crate::analysis::symbolic::{Poly, Test, Time, Verdict};
 use crate::ir::{Argument, Expr, ExprKind, Name};
@@ -429,6 +429,9 @@ impl<'p> Machine<'p> {
         let depth = self.state.path.depth();
         self.assume(*set);
         let reported = self.release_storage(place.object, how, span, operand);
+        if let (false, Some(operand)) = (reported, operand) {
+            self.check_own_mapping(place.object, how, span, operand);
+        }
         self.state.path.truncate(depth);
         reported
     }
@@ -447,14 +450,10 @@ impl<'p> Machine<'p> {
             self.report_at(HazardKind::WrongAddressSpace { wants_device: false }, symbol, span, id);
             return false;
         }
-        self.check_queues(
-            id,
-            &crate::analysis::device::Region::ALL,
-            &[Work::Upload, Work::Download],
-            None,
-            "freed",
-            (symbol, span),
-        );
+        // A scalar that goes out of scope has long been read by its upload.
+        let is_scalar = how == Release::LeftScope && object.ty.rank() == 0;
+        let conflicts = if is_scalar { &[Work::Download][..] } else { &[Work::Upload, Work::Download] };
+        self.check_queues(id, &Region::ALL, conflicts, None, "freed", (symbol, span));
         self.drop_pending(|work| work.object == id);
         let device = self.device(id).clone();
         let held = device.presence.possible(&self.state.path, &self.atoms).map(|(table, _, verdict)| {

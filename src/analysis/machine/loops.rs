@@ -7,7 +7,7 @@ use super::Machine;
 use super::state::State;
 use super::statements::closing;
 use super::value::{Place, Term, Ty, Value};
-use crate::analysis::device::Hold;
+use crate::analysis::device::{Hold, ObjectId};
 use crate::analysis::symbolic::{LoopId, Meaning, Poly, Test, Time};
 use crate::ir::{Expr, ExprKind, Loop, LoopKind, Name, Stmt, StmtKind, Type, walk_statements};
 use crate::source::Span;
@@ -30,6 +30,9 @@ pub struct Round {
     sweeps: bool,
     /// Its bounds depend on an outer loop, so some corners of the nest are never reached.
     pub ragged: bool,
+    /// How many rounds the loop makes.
+    pub count: Poly,
+    pub variable: Option<ObjectId>,
 }
 
 /// The values of a loop variable.
@@ -123,6 +126,8 @@ impl<'p> Machine<'p> {
             unrolled: trips,
             sweeps: false,
             ragged: false,
+            count: Poly::from(trips),
+            variable: counter.place.as_ref().map(|it| it.object),
         });
         for trip in 0..trips {
             if !self.state.dead {
@@ -180,6 +185,8 @@ impl<'p> Machine<'p> {
                 unrolled: 0,
                 sweeps: false,
                 ragged,
+                count: counter.map_or(Poly::UNKNOWN, |it| (&it.last - &it.first).plus(1)),
+                variable: counter.and_then(|it| Some(it.place.as_ref()?.object)),
             });
             unsettled.iter().for_each(|&cell| machine.unsettle(cell));
             let cells: Vec<_> = changed.iter().filter_map(|expr| machine.scalar_cell(expr)).collect();
@@ -297,6 +304,16 @@ impl<'p> Machine<'p> {
                 table.mappings.retain(|mapping| is > was || mapping.count(Hold::Dynamic) == 0);
             }
         }
+    }
+
+    /// Whether a loop is on its first pass, and this code may run only in later rounds, which the second pass stands for.
+    pub(super) fn may_skip_first_round(&self) -> bool {
+        let launch = self.kernel.as_ref().map_or(self.clock, |kernel| kernel.began);
+        let mut outer = self.rounds.iter().filter(|round| round.began < launch);
+        let mut choices = self.state.path.choices(0);
+        !self.rounds.iter().any(|round| round.is_repeat)
+            && (outer.any(|round| round.ragged)
+                || choices.any(|it| self.atoms.is_running(it.atom) && !self.atoms.is_elementwise(it.atom)))
     }
 }
 

@@ -60,6 +60,10 @@ pub struct Object<'p> {
     pub dead: bool,
     /// It stands for the targets of a whole array of pointers.
     pub summary: bool,
+    /// When the program last wrote any of it.
+    pub changed: Time,
+    /// The condition that the pointer or allocatable which leads to it is set. Any use implies it.
+    pub exists: Option<Literal>,
     pub cells: Vec<CellId>,
 }
 
@@ -114,6 +118,8 @@ impl<'p> Machine<'p> {
             declared: false,
             dead: false,
             summary: false,
+            changed: 0,
+            exists: None,
             cells: Vec::new(),
         };
         self.objects.push(object);
@@ -315,6 +321,9 @@ impl<'p> Machine<'p> {
         let Some(id) = self.cell(place) else { return Value::Number(self.atoms.settle(Poly::UNKNOWN)) };
         match self.held(&self.state.cells.clone(), id) {
             Value::Pointer(target, set) => {
+                if let Test::When(literal) = set {
+                    self.object_mut(target.object).exists = Some(literal);
+                }
                 let is_variable = place.member == Member::WHOLE && place.whole;
                 let own =
                     Via { object: place.object, member: place.member, is_variable, in_kernel: self.kernel.is_some() };
@@ -331,6 +340,7 @@ impl<'p> Machine<'p> {
 
     /// Puts a value at a place, without counting as a write of it.
     pub(super) fn poke(&mut self, place: &Place<'p>, value: Value<'p>) {
+        self.object_mut(place.object).changed = self.clock;
         match (&place.ty, &value) {
             (Ty::Number(..), _) if !place.ty.is_integral() => return,
             (Ty::Array(_), _) if matches!(place.ty.element(), Ty::Number(..)) && !place.ty.element().is_integral() => {

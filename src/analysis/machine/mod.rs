@@ -4,13 +4,16 @@
 mod access;
 mod api;
 mod attachment;
+mod branches;
 mod call;
 mod containers;
 mod directives;
 mod dispatch;
 mod expr;
 mod frame;
+mod habits;
 mod implicit;
+mod instance;
 mod intrinsics;
 mod kernel;
 mod library;
@@ -49,7 +52,7 @@ use super::device::{DeviceState, Fields, Geometry, Member, ObjectId};
 use super::link::{Linker, Routine};
 use super::outcome::Outcome;
 use super::symbolic::{Atom, Atoms, Poly, Time};
-use crate::ir::{Expr, Name};
+use crate::ir::{Directive, Expr, Name};
 use crate::source::Span;
 
 /// How a run begins.
@@ -84,6 +87,9 @@ struct Machine<'p> {
     kernel: Option<Kernel<'p>>,
     /// Where each condition was tested.
     branches: FxHashMap<Atom, Span>,
+    tested: branches::Tested,
+    /// The root's one directive without the `if` that its others have, and their flag.
+    unguarded: Option<(&'p Directive, &'p Expr)>,
     default_queue: Poly,
     /// Inside code that may run on either side.
     side_unknown: bool,
@@ -91,6 +97,8 @@ struct Machine<'p> {
     devices_chosen: u32,
     /// Expressions are evaluated for their values only: they touch nothing and call nothing of consequence.
     quiet: bool,
+    /// The value being stored is a literal zero.
+    is_clearing: bool,
     clock: Time,
     last_directive: Time,
     /// The time of the last call that was not followed, or access from an unknown side.
@@ -122,10 +130,13 @@ pub fn run<'p>(linker: Linker<'p>, declared: &'p FxHashSet<Name>, root: Routine<
         rounds: Vec::new(),
         kernel: None,
         branches: FxHashMap::default(),
+        tested: branches::Tested::default(),
+        unguarded: habits::lone_unguarded(root.body()),
         default_queue: Poly::from(queues::NO_VALUE),
         side_unknown: false,
         devices_chosen: 0,
         quiet: false,
+        is_clearing: false,
         clock: 0,
         last_directive: 0,
         last_blind_spot: 0,

@@ -217,6 +217,11 @@ impl<'p> Machine<'p> {
             None => {
                 let place = self.new_global(variable, home, ty);
                 self.globals.places.insert(key, place.clone());
+                if let Some((directive, clause, operand)) =
+                    find_declare(variable.name, home).filter(|it| it.2.text != it.2.symbol)
+                {
+                    self.in_home(home, |machine| machine.evaluate_operand(directive, clause, operand, &mut Vec::new()));
+                }
                 place
             }
         };

@@ -207,9 +207,10 @@ impl<'p> Machine<'p> {
 
     /// Reports the names in a directive's lists that nothing declares.
     pub(super) fn check_names(&mut self, directive: &'p Directive) {
-        if !self.frame().is_root || directive.malformed {
+        if directive.malformed {
             return;
         }
+        let mut reported = Vec::new();
         for (clause, operand) in directive.operands().filter(|(_, operand)| !operand.common_block) {
             let root = operand.expr.root();
             let mut names = Vec::new();
@@ -227,7 +228,12 @@ impl<'p> Machine<'p> {
                 let is_idle = clause.kind == ClauseKind::Private
                     && self.in_fortran()
                     && self.linker.implicit_type(self.frame().home, name).is_some();
-                if !is_idle && self.is_undeclared(name, std::ptr::eq(part, root)) {
+                if is_idle || reported.contains(&name) || !self.is_undeclared(name, std::ptr::eq(part, root)) {
+                    continue;
+                }
+                reported.push(name);
+                self.name(name, part.span).place().into_iter().for_each(|stray| self.lose_track(stray.object));
+                if self.frame().is_root {
                     let hazard = self.hazard(
                         HazardKind::Undeclared { similar: self.similar_name(name) },
                         self.symbol_of(part),

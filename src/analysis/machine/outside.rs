@@ -58,6 +58,7 @@ impl<'p> Machine<'p> {
             return self.drop_pending(|work| work.object == place.object);
         }
         let mut objects = self.objects_behind(term);
+        objects.iter().for_each(|&id| self.objects[id as usize].changed = self.clock);
         if let Term::Place(place) = term {
             match &place.ty {
                 Ty::Number(..) if !by_reference => return,

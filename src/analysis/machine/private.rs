@@ -116,6 +116,12 @@ impl<'p> Machine<'p> {
             let (Some(name), Some(original)) = (root.name(), self.quietly(|machine| machine.term(root)).place()) else {
                 continue;
             };
+            // Compilers leave the counter of an enclosing loop alone.
+            if self.rounds.iter().any(|round| round.variable == Some(original.object))
+                && self.object(original.object).storage == Storage::Private
+            {
+                continue;
+            }
             let origin = Arc::new(self.origin(directive, clause, operand));
             let is_target = matches!(original.ty, Ty::Pointer(_)) && operand.expr.name().is_none();
             if is_target || operand.symbol.contains(['%', '.', '>']) {

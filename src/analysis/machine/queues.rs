@@ -132,7 +132,8 @@ impl<'p> Machine<'p> {
         let mut hazard =
             self.hazard(HazardKind::MissingWait { work: work.event, queue: text, action }, symbol, span, None);
         self.qualify(&mut hazard, &guard, verdict);
-        hazard.certain &= work.queues[0].constant().is_some();
+        // Drivers read pageable memory before an upload returns, so only pinned memory races with the host.
+        hazard.certain &= work.queues[0].constant().is_some() && (work.work != Work::Upload || self.kernel.is_some());
         self.report(hazard);
         // One missing wait is one mistake, however many arrays it leaves in flight.
         self.drop_pending(|other| other.queues[0] == work.queues[0]);

@@ -52,7 +52,8 @@ impl<'p> Machine<'p> {
         }
         let (mut all_present, mut all_absent) = (true, true);
         let (mut found, mut absent) = (None, None);
-        for (table, guard, verdict) in self.device(id).presence.possible(&self.state.path, &self.atoms) {
+        let path = self.path_to(id);
+        for (table, guard, verdict) in self.device(id).presence.possible(&path, &self.atoms) {
             let lookup = table.lookup(region, self.geometry());
             all_present &= matches!(lookup, Lookup::Found(_) | Lookup::Partly { .. });
             all_absent &= lookup == Lookup::Absent;
@@ -258,7 +259,7 @@ impl<'p> Machine<'p> {
             !item.uploads && !item.modifiers.zero && !matches!(item.place.ty.element(), super::value::Ty::Pointer(_));
         let (device, geometry) = self.device_with_geometry(item.place.object);
         if is_first {
-            (device.links, device.links_unknown) = (Vec::new(), false);
+            (device.links, device.links_unknown, device.fed) = (Vec::new(), false, false);
         }
         device.in_sync = None;
         let stale = device.stale_mut(Side::Device);
@@ -367,6 +368,10 @@ impl<'p> Machine<'p> {
         let (device, geometry) = self.device_with_geometry(item.place.object);
         let missed = Missed { origin: item.origin.clone(), why: Why::Discarded };
         device.stale_mut(Side::Host).miss(&item.region, &missed, geometry);
+        // Values that owe nothing to the host's are results, whatever else the device used them for.
+        if !device.fed {
+            device.stale_mut(Side::Host).0.iter_mut().for_each(|fact| fact.what.consumed = false);
+        }
     }
 
     pub(super) fn update(&mut self, item: &Item<'p>, if_present: bool, queue: Option<&Queue>) {

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Machine;
 use super::memory::Storage;
 use super::places::Subscript;
 use super::spell::split_subscripts;
 use super::value::{Dim, Place, Term, Ty, Value};
+use super::{Machine, Start};
 use crate::analysis::hazard::{Form, HazardKind, Origin, Slip};
 use crate::analysis::symbolic::{Poly, Test};
-use crate::ir::{ClauseKind, DirectiveKind, Expr, ExprKind};
+use crate::ir::{BinaryOp, ClauseKind, DirectiveKind, Expr, ExprKind};
 
 fn end_of(dim: &Dim) -> Poly {
     (&dim.lower + &dim.extent).plus(-1)
@@ -321,6 +321,14 @@ impl<'p> Machine<'p> {
                 }
             } else if self.check_bounds(&array, &limits, &subscript, index, origin) {
                 subscript = all_of(&limits);
+            } else if self.is_one_short(expr, &subscript, &limits, origin) {
+                let section = origin
+                    .text
+                    .rsplit_once('-')
+                    .filter(|_| written.len() == 1)
+                    .map(|(head, _)| format!("{}]", head.trim_end()));
+                let kind = HazardKind::Miscounted { origin: Arc::new(origin.clone()), size_of_pointer: false };
+                self.report_section(kind, origin, &array, section, false);
             }
             let selected = self.select(&array, &shape, std::slice::from_ref(&subscript));
             nest.insert(0, (shape.dims[0].clone(), subscript.clone()));
@@ -352,5 +360,15 @@ impl<'p> Machine<'p> {
         let bytes = if dropped.constant().is_some() { &shape.bytes - &dropped } else { shape.bytes.clone() };
         let ty = Ty::Array(Rc::new(super::value::Shape { bytes, contiguous, ..(**shape).clone() }));
         outer.advanced(&(&subscript.first * &dim.stride), ty)
+    }
+
+    /// `a[0:n-1]` of `n` elements, where the code that needs the last one is out of sight.
+    fn is_one_short(&self, written: &Expr, subscript: &Subscript, dim: &Dim, origin: &Origin) -> bool {
+        let ExprKind::Section { length: Some(length), .. } = &written.kind else { return false };
+        matches!(&length.kind, ExprKind::Binary(BinaryOp::Subtract, _, one) if matches!(one.kind, ExprKind::Int(1)))
+            && matches!(origin.directive_kind, DirectiveKind::Update | DirectiveKind::Declare)
+            && self.start == Start::Procedure
+            && subscript.first == dim.lower
+            && subscript.count().plus(1).same(&dim.extent)
     }
 }

@@ -1,12 +1,13 @@
 //! The state of the run on one path, and how paths fork and meet.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::Machine;
 use super::value::Value;
-use crate::analysis::device::{DeviceState, Facts, Pending};
+use crate::analysis::device::{DeviceState, Facts, ObjectId, Pending};
 use crate::analysis::store::Store;
-use crate::analysis::symbolic::{Guard, Path, Poly, Test, Time};
+use crate::analysis::symbolic::{Guard, Literal, Path, Poly, Test, Time};
 use crate::source::Span;
 
 /// What a cell holds, and since when.
@@ -176,5 +177,16 @@ impl<'p> Machine<'p> {
                 Value::Unknown
             }
         }
+    }
+
+    /// The current path, with what a use of the object implies.
+    pub(super) fn path_to(&self, id: ObjectId) -> Cow<'_, Path> {
+        let mut path = Cow::Borrowed(&self.state.path);
+        let is_open = |&literal: &Literal| self.device(id).has_guards() && path.holds(literal, &self.atoms).is_none();
+        if let Some(literal) = self.object(id).exists.filter(is_open) {
+            path.to_mut().assume(literal, self.clock, &self.atoms);
+            path.to_mut().require_from(self.state.path.depth());
+        }
+        path
     }
 }

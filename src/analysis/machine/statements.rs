@@ -44,12 +44,7 @@ impl<'p> Machine<'p> {
                 self.end_atomic();
             }
             StmtKind::Block(body) => self.run_block(body, span),
-            StmtKind::If { condition, then, otherwise } => {
-                let test = self.test(condition);
-                self.branch(test, condition.span, |machine, holds| {
-                    machine.run_block(if holds { then } else { otherwise }, span)
-                });
-            }
+            StmtKind::If { condition, then, otherwise } => self.run_if(condition, then, otherwise, span),
             StmtKind::Loop(it) => self.run_loop(it, span),
             StmtKind::Label(label) => self.land(Some(*label)),
             StmtKind::Goto(label) => self.jump(Some(*label), span),

@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use super::Machine;
+use super::loops::Round;
 use super::operands::Item;
 use super::queues::Queue;
 use crate::analysis::device::{Cause, Fact, Patch, Side, Work};
 use crate::analysis::hazard::{Form, HazardKind, Missed, Why};
 use crate::analysis::prediction::{Moves, Storage};
+use crate::ir::DirectiveKind;
 
 /// Moving less than this again and again costs little beside the launches.
 const NOTABLE_BYTES: i64 = 1024;
@@ -25,16 +27,15 @@ impl<'p> Machine<'p> {
         }
         let time = self.tick();
         self.judge_waste(item, to, is_sure, time);
-        if let Some(queue) = queue.filter(|_| {
-            is_sure || origin.form != Form::Implicit && origin.directive_kind == crate::ir::DirectiveKind::Update
-        }) {
+        // An implicit copy of what the kernel only reads races with nothing that matters.
+        let is_idle = origin.form == Form::Implicit && (to == Side::Device || self.device(id).stale(to).0.is_empty());
+        if let Some(queue) = queue.filter(|_| !is_idle && (is_sure || origin.directive_kind == DirectiveKind::Update)) {
             let work = if to == Side::Host { Work::Download } else { Work::Upload };
             self.enqueue(id, &item.region, work, queue, |_| origin.event.clone());
         }
         let is_exact = self.is_exact(item);
-        let is_refresh = origin.directive_kind == crate::ir::DirectiveKind::Update
-            || item.modifiers.always_in
-            || item.modifiers.always_out;
+        let is_refresh =
+            origin.directive_kind == DirectiveKind::Update || item.modifiers.always_in || item.modifiers.always_out;
         let (device, geometry) = self.device_with_geometry(id);
         let mut spread = Vec::new();
         device.stale_mut(to.other()).0.retain(|fact| {
@@ -110,7 +111,11 @@ impl<'p> Machine<'p> {
             .iter()
             .find(|round| round.is_repeat && previous.is_some_and(|time| (round.began..round.resumed).contains(&time)));
         let is_untouched = device.untouched_since.zip(previous).is_some_and(|(since, previous)| since <= previous);
-        if let Some(round) = round.filter(|_| is_exact && is_notable && is_untouched) {
+        // A table with an entry for each round is as small as the loop is short.
+        let is_table = |round: &Round| {
+            round.count.single().zip(item.bytes.single()).is_some_and(|(rounds, bytes)| rounds.0 == bytes.0)
+        };
+        if let Some(round) = round.filter(|round| is_exact && is_notable && is_untouched && !is_table(round)) {
             let kind = HazardKind::TransferInLoop {
                 origin: origin.clone(),
                 around: round.span,

@@ -17,6 +17,8 @@ pub struct Recurrence {
     pub object: ObjectId,
     pub side: Side,
     pub offset: Poly,
+    /// The lowest byte that it reads, if that one is stale.
+    pub start: Poly,
     pub pass: LoopId,
     pub sighting: usize,
 }
@@ -53,6 +55,7 @@ impl<'p> Machine<'p> {
             at: self.event(span),
             certain: true,
             branch: None,
+            variant: None,
             call: None,
             kernel: self.kernel.as_ref().and_then(|kernel| kernel.directive).map(|directive| directive.span),
             storage: object.and_then(|id| self.object(id).span),

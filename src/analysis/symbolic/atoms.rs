@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Atom, Literal, Poly, Time};
 use crate::ir::Name;
@@ -44,6 +44,7 @@ pub struct Atoms {
     atoms: Vec<Info>,
     derived: FxHashMap<Meaning, Atom>,
     passes: Vec<Pass>,
+    excused: FxHashSet<Literal>,
     current: LoopId,
 }
 
@@ -54,6 +55,7 @@ impl Default for Atoms {
             derived: FxHashMap::default(),
             passes: vec![Pass { parent: 0, began: Time::MAX, active: true, has_directives: true }],
             current: 0,
+            excused: FxHashSet::default(),
         }
     }
 }
@@ -120,6 +122,22 @@ impl Atoms {
         if let (Some((atom, 1)), 0) = (poly.single(), poly.offset()) {
             self.atoms[atom as usize].name.get_or_insert(name);
         }
+    }
+
+    /// Marks a condition as one that a working program is not meant to meet.
+    pub fn excuse(&mut self, literal: Literal) {
+        if let (&Meaning::Both(a, b), true) = (self.meaning(literal.atom), literal.holds) {
+            self.excused.extend([a, b]);
+        }
+        self.excused.insert(literal);
+    }
+
+    pub fn is_excused(&self, literal: Literal) -> bool {
+        self.excused.contains(&literal)
+    }
+
+    pub fn forget_names(&mut self) {
+        self.atoms.iter_mut().for_each(|info| info.name = None);
     }
 
     pub fn enter_loop(&mut self, began: Time) -> LoopId {
@@ -217,6 +235,25 @@ impl Atoms {
         }
     }
 
+    /// The lowest and the highest value that an atom takes in its loop.
+    fn range(&self, atom: Atom) -> Option<(Poly, Poly)> {
+        let (operation, a, b) = match self.meaning(atom) {
+            Meaning::Counter(low, high) => return Some((low.clone(), high.clone())),
+            Meaning::Applied(operation @ ("%" | "/"), a, b) if self.loop_of(b) < self.loop_of(a) => (*operation, a, b),
+            _ => return None,
+        };
+        let is_counter = |atom| matches!(self.meaning(atom), Meaning::Counter(..));
+        a.single().filter(|&(atom, slope)| slope == 1 && is_counter(atom))?;
+        let (low, high) = (self.extreme(a, false), self.extreme(a, true));
+        if operation == "/" {
+            let quotient =
+                |poly: &Poly| Some(Poly::from(poly.constant()?.checked_div(b.constant().filter(|b| *b > 0)?)?));
+            return quotient(&low).zip(quotient(&high));
+        }
+        let goes_round = (&high - &low).plus(1).distance(b).is_none_or(|spare| spare >= 0);
+        (goes_round && low.constant().is_some_and(|low| low >= 0) && high.is_known()).then(|| (Poly::ZERO, b.plus(-1)))
+    }
+
     /// The highest or lowest value that `poly` takes while the running loops go round.
     pub fn extreme(&self, poly: &Poly, highest: bool) -> Poly {
         let mut poly = poly.clone();
@@ -227,11 +264,11 @@ impl Atoms {
                     || (matches!(info.meaning, Meaning::Counter(..)) && self.is_active(info.varies_in))
             };
             let Some(atom) = poly.atoms().filter(moves).max() else { return poly };
-            let (Meaning::Counter(low, high), Some((slope, rest))) = (self.meaning(atom), poly.split(atom)) else {
+            let (Some((low, high)), Some((slope, rest))) = (self.range(atom), poly.split(atom)) else {
                 return Poly::UNKNOWN;
             };
             let Some(direction) = self.likely_order(&slope, &Poly::ZERO) else { return Poly::UNKNOWN };
-            poly = &(&slope * if direction.is_gt() == highest { high } else { low }) + &rest;
+            poly = &(&slope * if direction.is_gt() == highest { &high } else { &low }) + &rest;
         }
     }
 }

@@ -298,7 +298,8 @@ impl Guard {
                 && !self.literals.contains(&step.literal)
         };
         // A cure that depends on the iteration, or on two things, is usually meant to match its use.
-        let intricate = self.undone_elsewhere && (open.len() > 1 || atoms.is_from_loop(open[0].atom));
+        let intricate =
+            self.undone_elsewhere && (open.len() > 1 || atoms.is_from_loop(open[0].atom) || atoms.is_excused(open[0]));
         if intricate || path.recent().any(chosen_since) { Verdict::Doubtful } else { Verdict::Plausible }
     }
 }

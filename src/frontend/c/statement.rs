@@ -132,6 +132,10 @@ impl Lowering<'_> {
                             !body.is_empty() || (is_declaration && self.piece.cpp),
                         );
                     }
+                    let is_launch = |it: &Stmt| matches!(&it.kind, StmtKind::Construct { directive, .. } if directive.kind.is_compute());
+                    if directive.combined && !directive.malformed && body.first().is_some_and(is_launch) {
+                        self.flaws.push(malformed(&directive, "must be followed by a loop, not by another construct"));
+                    }
                     let end = governed
                         .map_or(body.last().map_or(directive.span, |last| last.span), |node| self.last_byte(node));
                     output.push(Stmt {

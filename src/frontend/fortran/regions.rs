@@ -136,7 +136,9 @@ impl Regions {
             _ => {
                 if marker.takes_block() {
                     directive.malformed = true;
-                    self.loose.push(marker);
+                    let mistaken = body.iter().rev().find_map(|statement| mistaken_end(&directive, statement));
+                    self.flaws.extend(mistaken.clone());
+                    self.loose.push(Marker { is_excused: marker.is_excused || mistaken.is_some(), ..marker });
                     // An open compute region most likely ends before the next directive that the host runs.
                     let ends =
                         body.iter().position(|statement| marker.kind.is_compute() && is_host_directive(statement));
@@ -226,6 +228,18 @@ impl Regions {
             .extend(opener.filter(|_| end.is_some()).map(|opener| (opener.span, "the region starts here".to_owned())));
         self.flaws.push(flaw);
     }
+}
+
+/// An `exit data` that stands where the `end data` of an open region belongs.
+fn mistaken_end(region: &Directive, statement: &Stmt) -> Option<Flaw> {
+    let StmtKind::Directive(exit) = &statement.kind else { return None };
+    let is_listed = |symbol: &str| region.operands().any(|(_, it)| it.symbol.eq_ignore_ascii_case(symbol));
+    let (_, operand) = exit.operands().find(|(_, it)| is_listed(&it.symbol))?;
+    (region.kind == DirectiveKind::Data && exit.kind == DirectiveKind::ExitData).then(|| Flaw {
+        symbol: Some(operand.symbol),
+        related: vec![(region.span, "the region starts here".to_owned())],
+        ..Flaw::new(FlawKind::Malformed, exit.span, "`exit data` cannot close a `data` region, which needs `end data`")
+    })
 }
 
 impl Marker {

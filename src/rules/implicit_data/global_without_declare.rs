@@ -34,6 +34,7 @@ double slowed(double v) { return v * drag; }
 };
 
 fn check(context: &Context) -> Vec<Diagnostic> {
+    let mapped = context.mapped_names();
     context.hazards(|hazard| {
         let HazardKind::GlobalWithoutDeclare { launch } = &hazard.kind else { return None };
         let symbol = hazard.symbol;
@@ -45,6 +46,12 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             .see(hazard.storage, "declared here")
             .see(launch, "launched here")
             .note("the device has no copy of it, so the build or the link fails");
+        let found = match mapped.contains(&symbol.to_ascii_lowercase()) && !hazard.certain {
+            true => found
+                .severity(Severity::Note)
+                .note("NVHPC finds it through its data clause, if it inlines the function"),
+            false => found,
+        };
         Some(found.help(format!(
             "add `declare create({symbol})` after its declaration, and `update device({symbol})` where the host sets it"
         )))

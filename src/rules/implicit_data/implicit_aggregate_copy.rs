@@ -40,8 +40,7 @@ It is a note when a caller that the analysis cannot see may have mapped the obje
 const NOTABLE_BYTES: u64 = 1024;
 
 fn check(context: &Context) -> Vec<Diagnostic> {
-    let operands = context.analysis.directives.iter().flat_map(|it| it.operands());
-    let mapped: rustc_hash::FxHashSet<_> = operands.map(|(_, operand)| operand.symbol.to_ascii_lowercase()).collect();
+    let mapped = context.mapped_names();
     context.hazards(|hazard| {
         let HazardKind::ImplicitCopy { origin, bytes, is_record: true, pointers, whereabouts, is_global } =
             &hazard.kind

@@ -39,12 +39,14 @@ for (int i = 0; i < n; i++)
 
 fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
-let HazardKind::UnmappedPointer { directive, whereabouts, inferable } = &hazard.kind else { return None };
+let HazardKind::UnmappedPointer { directive, whereabouts, inferable, is_left_out } = &hazard.kind else { return None };
 let severity = match (context.project.compiler(), whereabouts) {
-(_, Whereabouts::Present) => return None,
+(Some(Compiler::Nvhpc), Whereabouts::Present) => return None,
+(None, Whereabouts::Present) if !is_left_out => return None,
 (Some(Compiler::Nvhpc), _) if *inferable => return None,
 (Some(Compiler::Gcc), _) => Severity::Error,
 (_, Whereabouts::Absent) => Severity::Warning,
+(None, _) if *is_left_out => Severity::Warning,
 _ => Severity::Note,
 };
 let symbol = hazard.symbol;

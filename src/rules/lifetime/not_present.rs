@@ -35,6 +35,19 @@ Use instead:
 
 fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
+        if let HazardKind::Unguarded { flag, directive, example } = &hazard.kind {
+            let found =
+                RULE.at(*directive, format!("`{}` may not be on the device when `{flag}` is false", hazard.symbol));
+            let found =
+                found.label("this runs either way").see(*example, "every other directive here depends on the flag");
+            let clause = format!("if({flag})");
+            let found = found.note("the runtime stops the program, saying that the data is not present");
+            return Some(found.fix(
+                format!("add `{clause}`"),
+                false,
+                Edit::AddClause { directive: *directive, clause },
+            ));
+        }
         let HazardKind::NotPresent { origin, released } = &hazard.kind else { return None };
         let verb = if hazard.certain { "is not" } else { "may not be" };
         let found = RULE
@@ -54,6 +67,7 @@ fn check(context: &Context) -> Vec<Diagnostic> {
                     edit,
                 )
             }
+            (_, Form::Call) => found.help("map it first, with `enter data` or `acc_copyin`"),
             (ClauseKind::Present, _) => {
                 found.help("map it first, with `enter data` or a `data` region").change_clause(origin, ClauseKind::Copy)
             }

@@ -38,7 +38,22 @@ range.
 
 fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
-        let HazardKind::TooSmall { origin } = &hazard.kind else { return None };
+        let origin = match &hazard.kind {
+            HazardKind::TooSmall { origin } => origin,
+            HazardKind::Miscounted { origin, size_of_pointer } => {
+                let (what, label) = match size_of_pointer {
+                    true => ("only the first bytes", "this is the size of the pointer, not of its target"),
+                    false => ("all but the last element", "the number after `:` is a length, not the last index"),
+                };
+                let found = RULE.at_clause(origin, format!("this covers {what} of `{}`", origin.symbol)).label(label);
+                return Some(found.storage(hazard).note("the rest is left out").rewrite(
+                    origin,
+                    hazard.section.as_ref(),
+                    false,
+                ));
+            }
+            _ => return None,
+        };
         let found = RULE.at_clause(origin, format!("device code uses more of `{}` than is mapped", origin.symbol));
         let found = found.label("only this much is mapped").step(&hazard.at, "this reaches outside it");
         Some(

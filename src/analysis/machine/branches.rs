@@ -1,0 +1,106 @@
+//! `if` statements, and what their form says of how seriously to take each arm.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Machine;
+use super::memory::Storage;
+use super::value::{Term, Ty};
+use crate::analysis::device::ObjectId;
+use crate::analysis::symbolic::{Literal, Test, Time};
+use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
+use crate::source::Span;
+
+type Inputs = SmallVec<[ObjectId; 4]>;
+
+/// The conditions that were tested, by their text and the variables in them.
+#[derive(Default)]
+pub struct Tested(FxHashMap<(String, Inputs), (Literal, Time)>);
+
+impl<'p> Machine<'p> {
+    pub(super) fn run_if(&mut self, condition: &'p Expr, then: &'p [Stmt], otherwise: &'p [Stmt], span: Span) {
+        let test = self.repeatable_test(condition);
+        if let (Test::When(literal), true) = (test, self.is_bail_out(condition, then)) {
+            self.atoms.excuse(literal);
+        }
+        let mut arms = SmallVec::<[_; 2]>::new();
+        self.branch(test, condition.span, |machine, holds| {
+            let (began, seen) = (machine.tick(), machine.outcome.sightings.len());
+            machine.run_block(if holds { then } else { otherwise }, span);
+            arms.push((seen..machine.outcome.sightings.len(), machine.last_directive > began));
+        });
+        // One variant works on the device and the other does not. Code that the run passed over may well refuse that one.
+        let faults = match &arms[..] {
+            [(faults, _), (none, true)] if none.is_empty() => faults,
+            [(none, true), (faults, _)] if none.is_empty() => faults,
+            _ => return,
+        };
+        if !faults.is_empty() && self.globals.disturbed && self.kernel.is_none() && self.is_setting(condition) {
+            for sighting in &mut self.outcome.sightings[faults.clone()] {
+                if sighting.hazard.kind.depends_on_flow() {
+                    sighting.hazard.variant.get_or_insert(condition.span);
+                }
+            }
+        }
+    }
+
+    /// A callee that returns before it has begun, or on an error message, was not meant to do its work.
+    fn is_bail_out(&self, condition: &Expr, then: &[Stmt]) -> bool {
+        let frame = self.frame();
+        matches!(then.last(), Some(Stmt { kind: StmtKind::Return(_), .. }))
+            && !frame.is_root
+            && (self.last_directive < frame.time
+                || self.linker.project.files.snippet(condition.span).contains(['"', '\'']))
+    }
+
+    fn is_setting(&mut self, condition: &'p Expr) -> bool {
+        let mut is_setting = false;
+        condition.walk(&mut |part| {
+            let Some(Term::Place(place)) = part.name().and_then(|name| self.known_name(name)) else { return };
+            is_setting |= matches!(place.ty.plain(), Ty::Record(_))
+                || matches!(self.object(place.object).storage, Storage::Global | Storage::Foreign);
+        });
+        is_setting
+    }
+
+    /// The same condition on unchanged variables is one test, even where its value is not followed.
+    fn repeatable_test(&mut self, condition: &'p Expr) -> Test {
+        let test = self.test(condition);
+        let has_directives = self.frame().routine.is_some_and(|it| !it.procedure.directives.is_empty());
+        let (Test::When(literal), None, true) = (self.decide(test), &self.kernel, has_directives) else { return test };
+        let Some(inputs) = self.inputs(condition).filter(|_| !condition.span.from_macro) else { return test };
+        let changed = inputs.iter().map(|&id| {
+            let object = self.object(id);
+            let is_exposed = object.ty.plain().rank() == 0 && (object.storage == Storage::Global || object.escaped);
+            object.changed.max(if is_exposed { self.last_blind_spot } else { 0 })
+        });
+        let (changed, now) = (changed.max().unwrap_or(0), self.tick());
+        let text = self.linker.project.files.snippet(condition.span).split_whitespace().collect();
+        let known = self.tested.0.entry((text, inputs)).or_insert((literal, now));
+        if known.1 <= changed {
+            *known = (literal, now);
+        }
+        Test::When(known.0)
+    }
+
+    /// The storage that a condition reads, unless it calls something or has an effect.
+    fn inputs(&mut self, condition: &'p Expr) -> Option<Inputs> {
+        let (mut inputs, mut is_pure) = (Inputs::new(), true);
+        condition.walk(&mut |part| match &part.kind {
+            ExprKind::Name(name) => match self.known_name(*name) {
+                Some(Term::Place(place)) => {
+                    inputs.push(place.object);
+                    if place.ty.holds_address() || matches!(place.ty, Ty::Record(_)) {
+                        inputs.extend(self.targets_within(&place));
+                    }
+                }
+                Some(_) => {}
+                None => is_pure &= super::intrinsics::is_reader(name) || name == "fabs",
+            },
+            ExprKind::Apply(callee, _) => is_pure &= self.in_fortran() || callee.name().is_some(),
+            ExprKind::Assign { .. } | ExprKind::PostStep(..) | ExprKind::Other(_) => is_pure = false,
+            _ => {}
+        });
+        is_pure.then_some(inputs)
+    }
+}
