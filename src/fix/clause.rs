@@ -49,6 +49,22 @@ impl Document<'_> {
             .then(|| self.change(directive.end..directive.end, format!(" {}", self.spell(directive.start, clause, 0))))
     }
 
+    pub fn move_operand(
+        &self,
+        directive: Range<usize>,
+        clause: Range<usize>,
+        operand: Range<usize>,
+        to: &str,
+    ) -> Option<Vec<Change>> {
+        if let ((open, b'('), (_, b')')) = (self.code.previous(operand.start)?, self.code.next(operand.end)?) {
+            let name = clause.start..self.code.previous(open)?.0 + 1;
+            return self.is_in_directive(clause.start).then(|| vec![self.replace(name, to)]);
+        }
+        // An operand that is continued over lines would take its sentinels along.
+        let text = Some(&self.text[operand.clone()]).filter(|text| !text.contains('\n'))?;
+        Some(vec![self.remove_operand(clause, operand)?, self.add_clause(directive, &format!("{to}({text})"))?])
+    }
+
     pub fn remove_operand(&self, clause: Range<usize>, operand: Range<usize>) -> Option<Change> {
         if !self.is_in_directive(clause.start) {
             return None;
@@ -74,6 +90,17 @@ impl Document<'_> {
         (!loses_text).then(|| self.change(range, ""))
     }
 
+    /// The directive's lines, or its text alone if a comment follows it.
+    fn directive_removal(&self, line: Range<usize>) -> Option<Range<usize>> {
+        let (start, end) = (self.code.next(line.start)?.0, self.code.previous(line.end)?.0 + 1);
+        let rest = &self.text[end..self.line(end).end];
+        let comment = rest.trim_start_matches([' ', '\t']);
+        Some(match comment.starts_with(['/', '!']) {
+            true => start..end + rest.len() - comment.len(),
+            false => line.start..self.next_line(line.start).unwrap_or(line.end),
+        })
+    }
+
     /// The clause with the space before it, or the whole of a directive that has nothing else to do.
     fn clause_removal(&self, clause: Range<usize>) -> Option<Range<usize>> {
         let line = self.code.line(clause.start);
@@ -92,7 +119,7 @@ impl Document<'_> {
         let has_data = words.iter().any(|word| DATA_CLAUSES.contains(word) || word.starts_with("present_or_"));
         match words.first()? {
             &("update" | "enter" | "exit" | "declare") if !has_data => {
-                (!words.contains(&"wait")).then(|| line.start..self.next_line(clause.start).unwrap_or(line.end))
+                (!words.contains(&"wait")).then(|| self.directive_removal(line))?
             }
             &("data" | "host_data") if !has_data => None,
             _ => match self.code.previous(clause.start)? {

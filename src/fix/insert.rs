@@ -51,6 +51,11 @@ impl Document<'_> {
 
     fn insert_in_c(&self, statement: Range<usize>, side: Side, directive: &str) -> Option<Vec<Change>> {
         let (start, is_lone_body) = self.c_statement_start(statement.start);
+        if is_lone_body && self.text[statement.clone()].starts_with('{') && self.text[statement.clone()].ends_with('}')
+        {
+            let inside = if side == Side::Before { self.code.next(statement.start + 1)?.0 } else { statement.end - 1 };
+            return self.insert_in_c(inside..inside + 1, Side::Before, directive);
+        }
         let closed = matches!(self.code.previous(statement.end)?.1, b';' | b'}');
         let end = match self.code.next(statement.end) {
             Some((at, b';')) if !closed && !self.code.is_preprocessor(statement.end) => at + 1,

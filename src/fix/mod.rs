@@ -89,6 +89,11 @@ impl<'a> Editor<'a> {
                     let (document, clause) = self.locate(*clause)?;
                     changes.push(document.remove_operand(clause, operand)?);
                 }
+                Edit::MoveOperand { directive, clause, operand, to } => {
+                    let (directive, clause) = (self.locate(*directive)?.1, self.locate(*clause)?.1);
+                    let (document, operand) = self.locate(*operand)?;
+                    changes.extend(document.move_operand(directive, clause, operand, to)?);
+                }
                 Edit::InsertBefore { statement, directive } | Edit::InsertAfter { statement, directive } => {
                     let side = if matches!(edit, Edit::InsertBefore { .. }) { Side::Before } else { Side::After };
                     let (document, range) = self.locate(*statement)?;

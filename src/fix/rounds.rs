@@ -41,7 +41,7 @@ pub struct Outcome {
 #[derive(Default)]
 struct Round {
     changes: Vec<Change>,
-    fixes: Vec<Fingerprint>,
+    fixes: Vec<(Fingerprint, Diagnostic)>,
     /// The end of each changed range, by its file and start.
     ranges: BTreeMap<(FileId, usize), usize>,
     /// The variables and the evidence of the fixes that add or remove something.
@@ -64,41 +64,37 @@ impl Round {
         self.evidence.extend(evidence);
         self.ranges.extend(changes.iter().map(|change| ((change.file, change.range.start), change.range.end)));
         self.changes.extend(changes);
-        self.fixes.push(Fingerprint::new(project, finding));
+        self.fixes.push((Fingerprint::new(project, finding), finding.clone()));
     }
 }
 
 struct Fixer<'a> {
     checker: &'a mut Checker,
-    applicability: Applicability,
     files: FxHashMap<FileId, Rewrite>,
-    /// The fixes that broke the parse.
+    /// The fixes that broke the parse, or left their finding as it was.
     rejected: FxHashSet<Fingerprint>,
-    /// How many fixes a round may hold. It shrinks to find the one that breaks the parse.
+    /// How many fixes a round may hold. It shrinks to find the one to reject.
     limit: usize,
 }
 
 /// Fixes the files in the paths that the user gave.
 pub fn fix_project(checker: &mut Checker, applicability: Applicability) -> Result<Outcome, Error> {
     let mut analysis = checker.analyze();
-    let mut fixer = Fixer {
-        checker,
-        applicability,
-        files: FxHashMap::default(),
-        rejected: FxHashSet::default(),
-        limit: usize::MAX,
-    };
+    let mut fixer = Fixer { checker, files: FxHashMap::default(), rejected: FxHashSet::default(), limit: usize::MAX };
     let (mut fixed, mut rounds) = (0, 0);
     loop {
-        let Round { changes, fixes, .. } = fixer.plan(&analysis);
+        let findings = fixer.checker.findings(&analysis);
+        // A safe fix often settles the findings that its mistake caused, so the unsafe ones wait for it.
+        let safe = Some(fixer.plan(&findings, Applicability::Safe)).filter(|round| !round.fixes.is_empty());
+        let Round { changes, fixes, .. } = safe.unwrap_or_else(|| fixer.plan(&findings, applicability));
         let Some(first) = changes.first().map(|change| change.file) else { break };
         let fitted = Editor::new(fixer.checker.project()).fit(changes);
-        let next = fitted.map(|changes| fixer.attempt(&changes, &analysis)).transpose()?.flatten();
+        let next = fitted.map(|changes| fixer.attempt(&changes, &fixes, &analysis)).transpose()?.flatten();
         match next {
             Some(next) => (analysis, fixed, rounds) = (next, fixed + fixes.len(), rounds + 1),
             None if fixes.len() > 1 => fixer.limit = fixes.len() / 2,
             None => {
-                fixer.rejected.extend(fixes);
+                fixer.rejected.extend(fixes.into_iter().map(|(fingerprint, _)| fingerprint));
                 fixer.limit = usize::MAX;
             }
         }
@@ -112,8 +108,32 @@ pub fn fix_project(checker: &mut Checker, applicability: Applicability) -> Resul
     Ok(Outcome { analysis, rewrites, fixed })
 }
 
+/// Whether a finding still stands where the changes have moved it, and asks for the same fix again.
+fn any_remains(fixes: &[(Fingerprint, Diagnostic)], changes: &[Change], findings: &[Diagnostic]) -> bool {
+    let mut shifts = BTreeMap::new();
+    for group in changes.chunk_by(|a, b| a.file == b.file) {
+        let mut shift = 0;
+        for change in group {
+            shift += change.text.len() as i64 - change.range.len() as i64;
+            shifts.insert((change.file, change.range.end), shift);
+        }
+    }
+    let key = |finding: &Diagnostic, shift: i64| {
+        let fix = finding.fix.as_ref().map(|fix| fix.message.clone());
+        (finding.rule.name, finding.symbol, finding.span.file, i64::from(finding.span.start) + shift, fix)
+    };
+    let standing: FxHashSet<_> = findings.iter().map(|finding| key(finding, 0)).collect();
+    fixes.iter().any(|(_, finding)| {
+        let Span { file, start, .. } = finding.span;
+        let shift = shifts.range((file, 0)..=(file, start as usize)).next_back().map_or(0, |(_, shift)| *shift);
+        // A removal brings the next of two like findings to the place of the first.
+        let is_removed = |change: &Change| change.file == file && change.range.contains(&(start as usize));
+        standing.contains(&key(finding, shift)) && !changes.iter().any(is_removed)
+    })
+}
+
 impl Fixer<'_> {
-    fn plan(&self, analysis: &Analysis) -> Round {
+    fn plan(&self, findings: &[Diagnostic], applicability: Applicability) -> Round {
         let project = self.checker.project();
         let (mut editor, mut round) = (Editor::new(project), Round::default());
         let mut editable = FxHashMap::default();
@@ -122,22 +142,27 @@ impl Fixer<'_> {
                 || dunce::canonicalize(project.files.path(file)).is_ok_and(|path| path.starts_with(&project.root));
             *editable.entry(file).or_insert_with(|| project.is_target(file) && is_inside())
         };
-        for finding in self.checker.findings(analysis) {
+        for finding in findings {
             if round.fixes.len() < self.limit
-                && let Some(fix) = finding.fix.as_ref().filter(|fix| self.applicability.admits(fix))
-                && !self.rejected.contains(&Fingerprint::new(project, &finding))
+                && let Some(fix) = finding.fix.as_ref().filter(|fix| applicability.admits(fix))
+                && !self.rejected.contains(&Fingerprint::new(project, finding))
                 && let Some(changes) = editor.lower(fix)
                 && changes.iter().all(|change| may_edit(change.file))
                 && editor.fit(changes.clone()).is_some()
             {
-                round.add(project, &finding, fix, changes);
+                round.add(project, finding, fix, changes);
             }
         }
         round
     }
 
-    /// Applies the changes and analyzes the result, or takes them back if they do nothing or break the parse.
-    fn attempt(&mut self, changes: &[Change], before: &Analysis) -> Result<Option<Analysis>, Error> {
+    /// Applies the changes and analyzes the result, or takes them back if one does not help or they break the parse.
+    fn attempt(
+        &mut self,
+        changes: &[Change],
+        fixes: &[(Fingerprint, Diagnostic)],
+        before: &Analysis,
+    ) -> Result<Option<Analysis>, Error> {
         let mut edited = Vec::new();
         for group in changes.chunk_by(|a, b| a.file == b.file) {
             let file = group[0].file;
@@ -152,7 +177,7 @@ impl Fixer<'_> {
         let mut surplus = FxHashMap::<FileId, isize>::default();
         after.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() += 1);
         before.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() -= 1);
-        if surplus.values().any(|&count| count > 0) {
+        if surplus.values().any(|&count| count > 0) || any_remains(fixes, changes, &self.checker.findings(&after)) {
             self.swap(&mut edited);
             return Ok(None);
         }

@@ -95,9 +95,42 @@ fn puts_braces_around_a_lone_body() {
 }
 
 #[test]
+fn uses_the_braces_that_a_body_has() {
+    let (text, body) = ("if (x) {\n  f(a);\n}\n", "{\n  f(a);\n}");
+    assert_eq!(before("a.c", text, body).unwrap(), "if (x) {\n  #pragma acc update self(a)\n  f(a);\n}\n");
+    assert_eq!(after("a.c", text, body).unwrap(), "if (x) {\n  f(a);\n  #pragma acc wait\n}\n");
+}
+
+#[test]
 fn does_not_part_a_loop_from_its_pragma() {
     let fixed = before("a.c", "f();\n#pragma omp parallel for\nfor (;;) {}\n", "for (;;) {}").unwrap();
     assert_eq!(fixed, "f();\n#pragma acc update self(a)\n#pragma omp parallel for\nfor (;;) {}\n");
+}
+
+#[test]
+fn moves_an_operand_to_another_clause() {
+    let moved = |name, directive: &str, clause: &str| {
+        let edit = |at: &dyn Fn(&str) -> Span| Edit::MoveOperand {
+            directive: at(directive),
+            clause: at(clause),
+            operand: at("x"),
+            to: "copyin",
+        };
+        edited(name, directive, edit).unwrap()
+    };
+    assert_eq!(moved("a.f", "C$ACC ENTER DATA CREATE (x) ASYNC", "CREATE (x)"), "C$ACC ENTER DATA COPYIN (x) ASYNC");
+    assert_eq!(moved("a.c", "#pragma acc data create(x, y)", "create(x, y)"), "#pragma acc data create(y) copyin(x)");
+}
+
+#[test]
+fn keeps_the_comment_of_a_removed_directive() {
+    for (name, text, left) in [
+        ("a.c", "  #pragma acc update self(x) /* two\n lines */\nf();\n", "  /* two\n lines */\nf();\n"),
+        ("a.f90", "  !$acc update &\n  !$acc self(x) ! why\ncall f\n", "  ! why\ncall f\n"),
+        ("a.f", "c$acc update self(x) ! why\n      call f\n", "! why\n      call f\n"),
+    ] {
+        assert_eq!(without(name, text, "self(x)", "x").unwrap(), left);
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::analysis::hazard::{Event, Form, Hazard, Missed, Origin, Trail, Why};
 use crate::analysis::prediction::Size;
 use crate::ir::{ClauseKind, DirectiveKind, FlawKind, Name};
 use crate::project::Project;
-use crate::source::Span;
+use crate::source::{Language, Span};
 
 /// How many calls are shown on the way to one event.
 const MAX_CALLS: usize = 4;
@@ -53,6 +53,14 @@ impl Context<'_> {
     pub fn mapped_names(&self) -> FxHashSet<String> {
         let operands = self.analysis.directives.iter().flat_map(|it| it.operands());
         operands.map(|(_, operand)| operand.symbol.to_ascii_lowercase()).collect()
+    }
+
+    /// The hazard's operand, for a new directive beside its [`anchor`]. A C++ member that the file does not
+    /// name may be private.
+    pub fn operand<'h>(&self, hazard: &'h Hazard) -> Option<&'h String> {
+        let (files, file) = (&self.project.files, anchor(hazard).file);
+        let is_named = || files.text(file).is_ok_and(|text| text.as_str().contains(hazard.symbol.as_str()));
+        hazard.section.as_ref().filter(|_| Language::of(files.path(file)) != Some(Language::Cpp) || is_named())
     }
 
     /// One finding for each flaw of a kind in the text.
@@ -175,6 +183,14 @@ impl Diagnostic {
         Self { fix: Some(Fix { message, safe, edits: vec![edit] }), ..self }
     }
 
+    /// Adds an edit to the fix that is offered.
+    pub fn and_edit(mut self, edit: Edit) -> Self {
+        if let Some(fix) = &mut self.fix {
+            fix.edits.push(edit);
+        }
+        self
+    }
+
     /// Offers another operand in place of the clause's.
     pub fn rewrite(self, origin: &Origin, operand: Option<&String>, safe: bool) -> Self {
         match operand
@@ -188,15 +204,13 @@ impl Diagnostic {
     }
 
     /// Offers to move an operand to a clause of another kind on its directive.
-    pub fn change_clause(mut self, origin: &Origin, kind: ClauseKind) -> Self {
+    pub fn change_clause(self, origin: &Origin, kind: ClauseKind) -> Self {
         if origin.form == Form::Call || origin.form == Form::Implicit {
             return self;
         }
-        let clause = format!("{}({})", kind.name(), origin.text);
-        let removal = Edit::RemoveOperand { clause: origin.clause, operand: origin.event.span };
-        self = self.fix(format!("write `{clause}`"), false, Edit::AddClause { directive: origin.directive, clause });
-        self.fix.iter_mut().for_each(|fix| fix.edits.insert(0, removal.clone()));
-        self
+        let Origin { directive, clause, .. } = *origin;
+        let edit = Edit::MoveOperand { directive, clause, operand: origin.event.span, to: kind.name() };
+        self.fix(format!("write `{}({})`", kind.name(), origin.text), false, edit)
     }
 
     /// Offers a new directive before a statement.

@@ -54,6 +54,13 @@ pub enum Edit {
         clause: Span,
         operand: Span,
     },
+    /// Puts an operand in a clause of another kind: by renaming its clause, if it is alone there.
+    MoveOperand {
+        directive: Span,
+        clause: Span,
+        operand: Span,
+        to: &'static str,
+    },
     /// Adds a directive such as `update self(a)` on a line of its own before the statement.
     InsertBefore {
         statement: Span,

@@ -35,6 +35,14 @@ fn a_diff_changes_nothing() {
 }
 
 #[test]
+fn a_host_change_is_sent_before_it_is_overwritten() {
+    let text = "int main(void)\n{\n    int v[8] = {0};\n#pragma acc data copy(v)\n    {\n        v[0] = 12;\n    }\n    return v[0];\n}\n";
+    let project = Scratch::new(&[("a.c", text)]);
+    assert_eq!(project.check("--fix --unsafe-fixes").code, 0);
+    assert_eq!(project.read("a.c"), text.replace("12;\n", "12;\n#pragma acc update device(v)\n"));
+}
+
+#[test]
 fn a_macro_is_not_edited() {
     let text = "#define MAP _Pragma(\"acc enter data copyin(a[8])\")\ndouble a[8];\nvoid f(void) { MAP }\n";
     let project = Scratch::new(&[("a.c", text)]);

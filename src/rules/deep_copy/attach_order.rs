@@ -1,4 +1,4 @@
-use crate::analysis::hazard::{Form, HazardKind};
+use crate::analysis::hazard::{Form, HazardKind, Origin};
 use crate::ir::DirectiveKind;
 use crate::rules::context::Context;
 use crate::rules::{Diagnostic, Edit, Rule, Severity};
@@ -43,21 +43,21 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             .step(&hazard.at, "device code follows that address")
             .note("the kernel faults with an illegal address");
         let found = found.help("map the parent first and then the member through it, or add an `attach` clause");
-        Some(
-            match parent.directive_kind == DirectiveKind::EnterData
-                && parent.form != Form::Call
-                && member.symbol.starts_with(parent.symbol.as_str())
-            {
-                true => {
-                    let directive = format!("enter data attach({})", member.symbol);
-                    found.fix(
-                        format!("add `{directive}`"),
-                        false,
-                        Edit::InsertAfter { statement: parent.directive, directive },
-                    )
-                }
-                false => found,
-            },
-        )
+        let is_entered = |it: &Origin| it.directive_kind == DirectiveKind::EnterData && it.form != Form::Call;
+        if !is_entered(parent) || !member.symbol.starts_with(parent.symbol.as_str()) {
+            return Some(found);
+        }
+        let after_parent = |directive| Edit::InsertAfter { statement: parent.directive, directive };
+        let is_just_before = member.directive.file == parent.directive.file
+            && member.directive.end < parent.directive.start
+            && context.project.files.snippet(member.directive.after().to(parent.directive)).lines().count() <= 2;
+        Some(if is_entered(member) && is_just_before {
+            let directive = format!("enter data {}({})", member.kind.name(), member.text);
+            let removal = Edit::RemoveOperand { clause: member.clause, operand: member.event.span };
+            found.fix("map it after its parent".to_owned(), false, removal).and_edit(after_parent(directive))
+        } else {
+            let directive = format!("enter data attach({})", member.symbol);
+            found.fix(format!("add `{directive}`"), false, after_parent(directive))
+        })
     })
 }

@@ -49,6 +49,15 @@ fn check(context: &Context) -> Vec<Diagnostic> {
                 .note("this depends on the compiler: NVHPC copies a Fortran member that it sees in the kernel"),
         };
         Some(match hazard.section.as_ref().zip(hazard.kernel) {
+            // GCC rejects a member beside its parent in one directive.
+            Some((section, directive))
+                if hazard.at.anchor.contains(directive) && parent.iter().any(|it| it.directive != directive) =>
+            {
+                let statement = hazard.at.anchor;
+                let enter = Edit::InsertBefore { statement, directive: format!("enter data copyin({section})") };
+                let exit = Edit::InsertAfter { statement, directive: format!("exit data copyout({section})") };
+                found.fix(format!("map `{section}` too, around the kernel"), false, enter).and_edit(exit)
+            }
             Some((section, directive)) => {
                 let clause = format!("copy({section})");
                 found.fix(format!("map it too, as with `{clause}`"), false, Edit::AddClause { directive, clause })

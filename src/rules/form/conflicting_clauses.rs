@@ -79,8 +79,8 @@ fn conflict(
             true,
             Edit::AddClause { directive: directive.span, clause },
         );
-        let removals = [Edit::RemoveOperand { clause: first.span, operand: earlier.expr.span }, removal];
-        found.fix.iter_mut().for_each(|fix| drop(fix.edits.splice(0..0, removals.clone())));
+        found =
+            found.and_edit(Edit::RemoveOperand { clause: first.span, operand: earlier.expr.span }).and_edit(removal);
     }
     Diagnostic { symbol: Some(symbol), ..found }.label("listed again here").see(earlier.expr.span, "first listed here")
 }

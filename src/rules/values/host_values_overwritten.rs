@@ -1,6 +1,7 @@
-use crate::analysis::hazard::HazardKind;
+use crate::analysis::hazard::{Event, Form, HazardKind};
+use crate::ir::DirectiveKind;
 use crate::rules::context::{Context, subject};
-use crate::rules::{Diagnostic, Rule, Severity};
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "host-values-overwritten",
@@ -49,6 +50,16 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             .label(format!("{} copies over them", subject(transfer)))
             .step(write, format!("the {side} changes it here"));
         let found = found.step(&hazard.at, "the older values are read here").note("the change is silently lost");
-        Some(found.help(format!("send the change to the {other} first, with `update {clause}`")))
+        let found = found.help(format!("send the change to the {other} first, with `update {clause}`"));
+        let call = |event: &Event| event.trail.as_ref().map(|trail| trail.call);
+        if transfer.form != Form::Clause
+            || transfer.directive_kind == DirectiveKind::Update
+            || call(write) != call(&transfer.event)
+        {
+            return Some(found);
+        }
+        let directive = format!("update {clause}({})", transfer.text);
+        let message = format!("add `{directive}` after the change");
+        Some(found.fix(message, false, Edit::InsertAfter { statement: write.anchor, directive }))
     })
 }

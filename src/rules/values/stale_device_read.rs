@@ -50,7 +50,7 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             .step(&hazard.at, "the old values are read here")
             .note("the kernel silently computes with the old values");
         let found = found
-            .insert_before(anchor(hazard), hazard.section.as_ref().map(|section| format!("update device({section})")));
+            .insert_before(anchor(hazard), context.operand(hazard).map(|section| format!("update device({section})")));
         Some(if found.help.is_some() { found } else { found.help("copy it over first, with `update device`") })
     })
 }

@@ -1,7 +1,7 @@
-use crate::analysis::hazard::{HazardKind, Missed, Why};
-use crate::ir::ClauseKind;
+use crate::analysis::hazard::{Form, HazardKind, Missed, Why};
+use crate::ir::{ClauseKind, DirectiveKind};
 use crate::rules::context::{Context, anchor, subject};
-use crate::rules::{Diagnostic, Rule, Severity};
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "stale-host-read",
@@ -42,7 +42,7 @@ warning too.
 fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
         let HazardKind::StaleHost { write, missed } = &hazard.kind else { return None };
-        let update = hazard.section.as_ref().map(|section| format!("update self({section})"));
+        let update = context.operand(hazard).map(|section| format!("update self({section})"));
         let found = match missed {
             Some(Missed { origin, why: Why::Discarded }) => {
                 let found = RULE.at_clause(
@@ -62,11 +62,20 @@ fn check(context: &Context) -> Vec<Diagnostic> {
                     "read on the host",
                 );
                 let found = found.step(write, "the device changes it here").missed(missed.as_ref());
-                let is_held = matches!(missed, Some(Missed { why: Why::HeldBy(_), .. }));
-                found.insert_before(
-                    anchor(hazard),
-                    update.map(|update| if is_held { update + " if_present" } else { update }),
-                )
+                match missed {
+                    // By the time of the read, a later `exit data` may have removed the data.
+                    Some(Missed { origin, why: Why::HeldBy(_) })
+                        if origin.directive_kind == DirectiveKind::ExitData && origin.form != Form::Call =>
+                    {
+                        let directive = format!("update self({})", origin.text);
+                        let message = format!("add `{directive}` before the `exit data`");
+                        found.fix(message, false, Edit::InsertBefore { statement: origin.directive, directive })
+                    }
+                    Some(Missed { why: Why::HeldBy(_), .. }) => {
+                        found.insert_before(anchor(hazard), update.map(|update| update + " if_present"))
+                    }
+                    _ => found.insert_before(anchor(hazard), update),
+                }
             }
         };
         let found = if found.help.is_some() { found } else { found.help("copy it back first, with `update self`") };

@@ -1,8 +1,8 @@
-use crate::analysis::hazard::HazardKind;
+use crate::analysis::hazard::{Form, HazardKind};
 use crate::analysis::prediction::Size;
 use crate::ir::{ClauseKind, DirectiveKind};
 use crate::rules::context::{Context, subject};
-use crate::rules::{Diagnostic, Rule, Severity};
+use crate::rules::{Diagnostic, Edit, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "redundant-transfer",
@@ -46,6 +46,10 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             ClauseKind::Copy if !to_device => found.change_clause(origin, ClauseKind::CopyIn),
             ClauseKind::CopyOut if origin.directive_kind == DirectiveKind::ExitData => {
                 found.change_clause(origin, ClauseKind::Delete)
+            }
+            ClauseKind::UpdateSelf | ClauseKind::UpdateDevice if origin.form != Form::Call => {
+                let removal = Edit::RemoveOperand { clause: origin.clause, operand: origin.event.span };
+                found.fix("drop this transfer".to_owned(), false, removal)
             }
             _ => found.help("drop this transfer"),
         })
