@@ -12,6 +12,8 @@ pub struct Outcome {
     pub faults: HashSet<(usize, usize, Fault)>,
     /// The uses of an array after a fault that leaves its behavior undefined.
     pub undefined: HashSet<(usize, usize)>,
+    /// The first line of each statement that runs.
+    pub reached: HashSet<usize>,
 }
 
 pub fn execute(program: &Program) -> Outcome {
@@ -100,6 +102,7 @@ impl Run<'_> {
     }
 
     fn action(&mut self, line: usize, action: &Action) -> ControlFlow<()> {
+        self.outcome.reached.insert(line);
         match *action {
             Action::Read(Section { array, part }) | Action::Write(Section { array, part }) => {
                 self.apply(line, array, |array| array.access(part, None, matches!(action, Action::Write(_)), None));
@@ -127,7 +130,10 @@ impl Run<'_> {
             Action::Join(queue) => {
                 self.arrays.iter_mut().flatten().for_each(|it| it.wait(Some(queue), Some(3 - queue)))
             }
-            Action::Reallocate(array) => self.apply(line, array, Array::reallocate),
+            Action::Reallocate(array) => {
+                self.apply(line, array, |array| array.access(Part::Whole, None, true, None));
+                self.apply(line, array, Array::reallocate);
+            }
             Action::SetFlag(Test { flag, value }) => self.flags[flag] = value,
             Action::If(test, ref yes, ref no) => self.block(if self.holds(test) { yes } else { no })?,
             Action::Loop(rounds, ref body) => (0..rounds.unwrap_or(self.rounds)).try_for_each(|_| self.block(body))?,

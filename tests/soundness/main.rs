@@ -34,6 +34,10 @@ fn claimed_fault(finding: &Value) -> Option<Fault> {
     })
 }
 
+fn statement(label: &Value, listing: &Listing) -> usize {
+    listing.statements[label["line"].as_u64().unwrap() as usize]
+}
+
 /// The statements that the finding has a label on, each with the arrays that it may be about.
 fn places(finding: &Value, listing: &Listing) -> Vec<(usize, usize)> {
     let arrays = match finding["symbol"].as_str() {
@@ -42,7 +46,7 @@ fn places(finding: &Value, listing: &Listing) -> Vec<(usize, usize)> {
         _ => 0..2,
     };
     let labels = finding["related"].as_array().unwrap().iter().chain([finding]);
-    let statements = labels.map(|label| listing.statements[label["line"].as_u64().unwrap() as usize]);
+    let statements = labels.map(|label| statement(label, listing));
     statements.flat_map(|line| arrays.clone().map(move |array| (line, array))).collect()
 }
 
@@ -53,7 +57,7 @@ struct Tally {
     /// The faulty programs with an error or a warning that names a fault of theirs.
     caught: usize,
     errors: usize,
-    /// The errors that follow another fault, after which anything may happen.
+    /// The errors that follow another fault, after which anything may happen, or whose path never runs.
     errors_past_judging: usize,
 }
 
@@ -70,7 +74,20 @@ impl Tally {
         for error in findings.iter().filter(|finding| finding["severity"] == "error") {
             self.errors += 1;
             if !is_real(error) {
-                places(error, listing).iter().find(|place| outcome.undefined.contains(place)).ok_or(error)?;
+                // Whether data that is still being released counts as present is left open.
+                let is_open =
+                    |(at, it)| error["rule"] == "missing-wait" && outcome.faults.contains(&(at, it, Fault::Absent));
+                let is_undefined = places(error, listing)
+                    .into_iter()
+                    .any(|place| outcome.undefined.contains(&place) || is_open(place));
+                let mut ends = error["related"].as_array().unwrap().last().into_iter().chain([error]);
+                let never_runs = ends.any(|label| {
+                    let statement = statement(label, listing);
+                    statement != 0 && !outcome.reached.contains(&statement)
+                });
+                if !is_undefined && !never_runs {
+                    return Err(error);
+                }
                 self.errors_past_judging += 1;
             }
         }

@@ -123,7 +123,6 @@ impl Array {
             }
             memory = self.mappings[index].memory;
         }
-        self.touch(memory, part.range(), writes, queue)?;
         let values = if mapped.is_some() { &mut self.device } else { &mut self.host };
         if writes {
             self.writes += 1;
@@ -132,7 +131,7 @@ impl Array {
         } else {
             self.read_wrongly |= part.range().any(|index| values[index] != Some(self.latest[index]));
         }
-        Ok(())
+        self.touch(memory, part.range(), writes, queue)
     }
 
     pub fn enter(&mut self, clause: Clause, part: Part, counter: Counter, queue: Queue) -> Result<(), Fault> {
@@ -191,7 +190,6 @@ impl Array {
         if !self.mappings.is_empty() {
             return Err(Fault::FreedWhileMapped);
         }
-        self.touch(Memory::Host, Part::Whole.range(), true, None)?;
         *self = Self::zeroed();
         Ok(())
     }

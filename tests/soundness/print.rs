@@ -13,7 +13,7 @@ pub enum Language {
 pub struct Listing {
     pub file: &'static str,
     pub text: String,
-    /// For each line, the first line of the statement that it belongs to.
+    /// For each line, the first line of the statement that it belongs to, or 0 if it is no part of one.
     pub statements: Vec<usize>,
 }
 
