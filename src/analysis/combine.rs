@@ -8,19 +8,19 @@ use super::machine::Start;
 use super::outcome::{Outcome, Sighting};
 use super::prediction::{Moves, Prediction, Site, Size};
 use super::roots::Root;
-use crate::ir::{ClauseKind, Stmt, StmtKind};
+use crate::ir::{Body, ClauseKind, Stmt, StmtKind};
 use crate::source::{Files, Span};
 
-pub struct Runs<'a, 'p> {
-    runs: Vec<(&'a Root<'p>, &'a Outcome)>,
+pub struct Runs<'a> {
+    runs: Vec<(&'a Root, &'a Outcome)>,
     /// The procedures that programs followed into at every call.
     covered: FxHashSet<Span>,
     /// The directives that programs reached.
     reached: FxHashSet<Span>,
 }
 
-impl<'a, 'p> Runs<'a, 'p> {
-    pub fn new(runs: Vec<(&'a Root<'p>, &'a Outcome)>) -> Self {
+impl<'a> Runs<'a> {
+    pub fn new(runs: Vec<(&'a Root, &'a Outcome)>) -> Self {
         let programs = || runs.iter().filter(|(root, _)| root.start == Start::Program).map(|(_, outcome)| outcome);
         let skipped: FxHashSet<_> = programs().flat_map(|it| &it.skipped).collect();
         let entered = programs().filter(|it| !it.exhausted).flat_map(|it| &it.entered);
@@ -30,7 +30,7 @@ impl<'a, 'p> Runs<'a, 'p> {
     }
 
     fn is_overruled(&self, root: &Root) -> bool {
-        root.start == Start::Procedure && self.covered.contains(&root.routine.procedure.span)
+        root.start == Start::Procedure && self.covered.contains(&root.span)
     }
 
     pub fn hazards(&self) -> Vec<Hazard> {
@@ -42,7 +42,8 @@ impl<'a, 'p> Runs<'a, 'p> {
                 let stands = |it: &&Sighting| !self.is_overruled(root) || holds_for_any_caller(it);
                 let sightings = outcome.sightings.iter().filter(stands);
                 hazards.extend(
-                    sightings.map(|it| Hazard { configuration: root.configuration.clone(), ..it.hazard.clone() }),
+                    sightings
+                        .map(|it| Hazard { configuration: root.source.configuration.clone(), ..it.hazard.clone() }),
                 );
                 for (key, verdict) in outcome.redundant.iter().filter(|_| !self.is_overruled(root)) {
                     let known = redundant.entry(key).or_insert(verdict.as_ref());
@@ -51,7 +52,9 @@ impl<'a, 'p> Runs<'a, 'p> {
             }
         }
         hazards.sort_by_key(|hazard| hazard.configuration.is_some());
-        hazards.extend(redundant.into_values().flatten().cloned());
+        let mut redundant: Vec<_> = redundant.into_iter().filter_map(|(key, verdict)| Some((key, verdict?))).collect();
+        redundant.sort_by_key(|(key, _)| **key);
+        hazards.extend(redundant.into_iter().map(|(_, hazard)| hazard.clone()));
         hazards
     }
 
@@ -59,10 +62,9 @@ impl<'a, 'p> Runs<'a, 'p> {
         let (mut in_context, mut alone) = (FxHashMap::<_, Site>::default(), FxHashMap::<_, Site>::default());
         let is_complete = self.runs.iter().all(|(_, outcome)| !outcome.lost_sight);
         for (root, outcome) in &self.runs {
-            let own = root.routine.procedure;
             for (key, site) in &outcome.sites {
                 let is_alone = root.start == Start::Procedure;
-                if is_alone && site.procedure != own.name {
+                if is_alone && site.procedure != root.name {
                     continue;
                 }
                 let sites = if is_alone { &mut alone } else { &mut in_context };
@@ -86,10 +88,7 @@ impl<'a, 'p> Runs<'a, 'p> {
             }
         }
         let mut sites: Vec<_> = in_context.into_values().collect();
-        let mut rests = FxHashMap::default();
-        for body in self.runs.iter().map(|(root, _)| root.routine.body()) {
-            each_unconditional(&body.statements, &mut |span| drop(rests.insert(span, span.after().to(body.end))));
-        }
+        let rests: FxHashMap<_, _> = self.runs.iter().flat_map(|(_, outcome)| &outcome.rests).copied().collect();
         for site in &mut sites {
             site.precedes = rests.get(&site.span).copied();
             site.entries.sort_by_key(|entry| (entry.implicit, entry.span.start));
@@ -98,6 +97,13 @@ impl<'a, 'p> Runs<'a, 'p> {
         sites.sort_by_key(|site| (files.path(site.span.file), site.span.start, site.kind.name()));
         Prediction { sites }
     }
+}
+
+/// Each directive that nothing can pass by, with the rest of its procedure.
+pub fn rests(body: &Body) -> Vec<(Span, Span)> {
+    let mut rests = Vec::new();
+    each_unconditional(&body.statements, &mut |span| rests.push((span, span.after().to(body.end))));
+    rests
 }
 
 /// Visits the directives that no branch, loop, jump or `if` clause can pass by.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::roots::Reading;
-use crate::ir::{Directive, Flaw, FlawKind, StmtKind, walk_statements};
+use super::readings::{Readings, Source};
+use crate::ir::{Directive, Flaw, FlawKind};
 use crate::source::Span;
 
 /// How much of the project's OpenACC was understood.
@@ -27,43 +27,22 @@ pub struct Inventory {
 }
 
 /// `exhausted` lists the procedures whose own run stopped at the limit on effort.
-pub fn take_stock(readings: &[Reading], exhausted: &FxHashSet<Span>) -> Inventory {
+pub fn take_stock(readings: &Readings, sources: &[Source], exhausted: &FxHashSet<Span>) -> Inventory {
     let mut stock = Inventory::default();
     let mut obstacles = FxHashMap::<Span, Option<&str>>::default();
-    let (mut modules, mut procedures) = (FxHashSet::default(), FxHashSet::default());
-    let mut account = |spans: &[Span], obstacle| {
-        for span in spans {
+    stock.flaws.extend(sources.iter().flat_map(|source| &readings.of(source).flaws).cloned());
+    for holding in readings.holdings(sources) {
+        let obstacle = holding.procedure.and_then(|span| match holding.has_syntax_error {
+            _ if holding.flaws.iter().any(|flaw| flaw.kind == FlawKind::Limit) => Some("its procedure passes a limit"),
+            true => Some("its procedure has a syntax error"),
+            false => exhausted.contains(&span).then_some("its procedure passes the limit on analysis effort"),
+        });
+        for span in &holding.spans {
             let known = obstacles.entry(*span).or_insert(obstacle);
             *known = known.and(obstacle);
         }
-    };
-    for unit in readings.iter().map(|reading| &reading.unit.unit) {
-        stock.flaws.extend_from_slice(&unit.flaws);
-        for module in unit.modules.iter().filter(|it| !it.directives.is_empty() && modules.insert(Arc::as_ptr(it))) {
-            account(&module.directives, None);
-            stock.flaws.extend_from_slice(&module.body.flaws);
-            stock.directives.extend_from_slice(&module.body.scope.directives);
-        }
-        for procedure in
-            unit.procedures.iter().filter(|it| !it.directives.is_empty() && procedures.insert(Arc::as_ptr(it)))
-        {
-            let body = &*procedure.body;
-            let obstacle = match body.syntax_error {
-                _ if body.flaws.iter().any(|flaw| flaw.kind == FlawKind::Limit) => Some("its procedure passes a limit"),
-                Some(_) => Some("its procedure has a syntax error"),
-                None => {
-                    exhausted.contains(&procedure.span).then_some("its procedure passes the limit on analysis effort")
-                }
-            };
-            account(&procedure.directives, obstacle);
-            stock.flaws.extend_from_slice(&body.flaws);
-            stock.directives.extend_from_slice(&body.scope.directives);
-            walk_statements(&body.statements, &mut |statement| {
-                if let StmtKind::Directive(directive) | StmtKind::Construct { directive, .. } = &statement.kind {
-                    stock.directives.push(directive.clone());
-                }
-            });
-        }
+        stock.flaws.extend_from_slice(&holding.flaws);
+        stock.directives.extend_from_slice(&holding.directives);
     }
     let malformed: FxHashSet<Span> = stock.directives.iter().filter(|it| it.malformed).map(|it| it.span).collect();
     for (span, obstacle) in obstacles {

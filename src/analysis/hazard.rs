@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::prediction::Size;
 use crate::ir::{ClauseKind, DirectiveKind, Name};
 use crate::source::{Configuration, Span};
 
 /// The calls that led to a point, innermost first.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Trail {
     pub call: Span,
     pub callee: Name,
@@ -15,7 +17,7 @@ pub struct Trail {
 }
 
 /// Something that the program does to a variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
     pub span: Span,
     pub statement: Span,
@@ -25,7 +27,7 @@ pub struct Event {
 }
 
 /// One variable in one clause, or the equal of that: an implicit attribute or an API call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
     pub event: Event,
     pub directive: Span,
@@ -39,7 +41,7 @@ pub struct Origin {
     pub text: Name,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     Clause,
     /// A clause that names one element of an array.
@@ -48,7 +50,7 @@ pub enum Form {
     Call,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hazard {
     pub kind: HazardKind,
     pub symbol: Name,
@@ -72,7 +74,7 @@ pub struct Hazard {
     pub configuration: Option<Configuration>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum HazardKind {
     Undeclared {
         similar: Option<Name>,
@@ -204,7 +206,7 @@ pub enum HazardKind {
     MissingWait {
         work: Event,
         queue: Option<String>,
-        action: &'static str,
+        action: Name,
     },
     TransferInLoop {
         origin: Arc<Origin>,
@@ -225,7 +227,7 @@ pub enum HazardKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Whereabouts {
     Absent,
     Unknown,
@@ -233,7 +235,7 @@ pub enum Whereabouts {
 }
 
 /// The likely reason for a section's being out of bounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Slip {
     PastEnd,
     BeforeStart,
@@ -241,7 +243,7 @@ pub enum Slip {
     BytesForElements,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Release {
     Freed,
     Reallocated,
@@ -249,13 +251,13 @@ pub enum Release {
 }
 
 /// A clause that looks as if it had carried the new values over, and why it did not.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Missed {
     pub origin: Arc<Origin>,
     pub why: Why,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Why {
     /// Another mapping keeps the data present.
     HeldBy(Arc<Origin>),

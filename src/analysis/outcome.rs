@@ -1,17 +1,19 @@
 //! What one run found.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::hazard::Hazard;
+use super::link::Needs;
 use super::prediction::{Entry, Moves, Site};
 use super::symbolic::Atom;
 use crate::ir::{DirectiveKind, Name};
-use crate::source::{FileId, Span};
+use crate::source::Span;
 
 /// An operand, and whether it moves to the device.
 pub type TransferKey = (Span, Name, bool);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Sighting {
     pub hazard: Hazard,
     /// No choice of arguments avoids it.
@@ -19,12 +21,16 @@ pub struct Sighting {
     pub withdrawn: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub sightings: Vec<Sighting>,
     /// For each transfer that ran, the hazard if it was redundant every time.
     pub redundant: FxHashMap<TransferKey, Option<Hazard>>,
+    #[serde(skip)]
     pub sites: FxHashMap<(Span, DirectiveKind), Site>,
+    /// The directives of its root that nothing can pass by, each with the rest of the root.
+    #[serde(skip)]
+    pub rests: Vec<(Span, Span)>,
     /// The procedures that it followed into, and those of which it passed over a call.
     pub entered: FxHashSet<Span>,
     pub skipped: FxHashSet<Span>,
@@ -32,8 +38,10 @@ pub struct Outcome {
     pub lost_sight: bool,
     /// It stopped at the limit on effort.
     pub exhausted: bool,
-    pub files: FxHashSet<FileId>,
+    pub steps: usize,
+    pub needs: Needs,
     /// For each procedure and variable, the values that predicted sizes have named after it.
+    #[serde(skip)]
     pub quantities: FxHashMap<(Name, Name), Vec<Atom>>,
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::{DirectiveKind, Name};
 use crate::source::Span;
 
@@ -81,7 +83,7 @@ pub enum Current {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Size {
     Exact(u64),
     /// A sum of terms, each a coefficient times named quantities: `8*nx*ny + 16`. A name is a

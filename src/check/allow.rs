@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::selection::Selection;
 use super::{find_rule, unused_allow};
@@ -35,11 +37,42 @@ struct Allow {
     used: bool,
 }
 
+/// For each source file that has been looked at, whether it may hold a comment.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Marked(FxHashMap<FileId, bool>);
+
+impl Marked {
+    pub fn forget(&mut self, file: FileId) {
+        self.0.remove(&file);
+    }
+
+    pub fn complete(&mut self, project: &Project) {
+        let is_marked = |file: FileId| {
+            project.files.path(file).extension().is_some()
+                && project
+                    .files
+                    .text(file)
+                    .is_ok_and(|text| memmem::find(text.as_str().as_bytes(), MARKER.as_bytes()).is_some())
+        };
+        let unknown = project.sources.par_iter().filter(|file| !self.0.contains_key(file));
+        let found: Vec<_> = unknown.map(|&file| (file, is_marked(file))).collect();
+        self.0.extend(found);
+    }
+}
+
 /// Takes out the findings that comments allow, and adds one for each comment that allows nothing.
-pub fn apply(project: &Project, selection: &Selection, coverage: &Coverage, findings: &mut Vec<Diagnostic>) {
-    let named_as_source =
-        project.sources.iter().copied().filter(|&file| project.files.path(file).extension().is_some());
-    let files: FxHashSet<FileId> = named_as_source.chain(findings.iter().map(|finding| finding.span.file)).collect();
+pub fn apply(
+    project: &Project,
+    marked: &Marked,
+    selection: &Selection,
+    coverage: &Coverage,
+    findings: &mut Vec<Diagnostic>,
+) {
+    let is_known_bare =
+        |file: FileId| marked.0.get(&file) == Some(&false) && project.files.path(file).extension().is_some();
+    let with_findings = findings.iter().map(|finding| finding.span.file).filter(|&file| !is_known_bare(file));
+    let files: FxHashSet<FileId> =
+        marked.0.iter().filter(|(_, is)| **is).map(|(&file, _)| file).chain(with_findings).collect();
     let mut allows: FxHashMap<FileId, Vec<Allow>> =
         files.into_par_iter().filter_map(|file| Some((file, scan(project, file)?))).collect();
     let mut mark = |span: Span, applies: &dyn Fn(&Rule) -> bool| {
@@ -68,8 +101,7 @@ pub fn apply(project: &Project, selection: &Selection, coverage: &Coverage, find
 }
 
 fn scan(project: &Project, file: FileId) -> Option<Vec<Allow>> {
-    let markers: Vec<usize> =
-        memchr::memmem::find_iter(project.files.text(file).ok()?.as_str().as_bytes(), MARKER).collect();
+    let markers: Vec<usize> = memmem::find_iter(project.files.text(file).ok()?.as_str().as_bytes(), MARKER).collect();
     let (text, code) = markers.first().and_then(|_| project.code(file))?;
     let span = |range: Range<usize>| Span::new(file, range.start as u32, range.end as u32);
     let mut allows: Vec<Allow> = Vec::new();

@@ -2,30 +2,42 @@
 
 pub mod allow;
 mod baseline;
+mod cache;
 mod selection;
 pub mod unused_allow;
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 pub use baseline::{Baseline, Fingerprint};
 pub use selection::{find_rule, group_name};
 
-use crate::analysis::{self, Analysis};
+use crate::analysis::{Analysis, Analyzer, Glance, Interrupt};
 use crate::project::{Error, Project};
 use crate::rules::{self, Diagnostic};
 use crate::source::{FileId, Files, Span};
+use allow::Marked;
+use cache::Cache;
 use selection::Selection;
+
+/// An analysis of fewer steps, with fewer files changed, is sooner done again than stored.
+const STEPS_WORTH_STORING: usize = 50_000;
+const CHANGES_WORTH_STORING: usize = 20;
 
 /// An open project. The command line, the hook and the server all analyze through this.
 pub struct Checker {
     project: Project,
     selection: Selection,
     baseline: Option<Baseline>,
+    analyzer: Analyzer,
+    marked: Marked,
 }
 
 impl Checker {
     pub fn new(project: Project) -> Result<Self, Error> {
-        Ok(Self { selection: Selection::new(&project)?, project, baseline: None })
+        let (selection, analyzer) = (Selection::new(&project)?, Analyzer::new(&project));
+        Ok(Self { project, selection, baseline: None, analyzer, marked: Marked::default() })
     }
 
     /// The baseline that the settings name, or else the one in the project's root, which need not exist.
@@ -46,9 +58,12 @@ impl Checker {
         &self.project
     }
 
-    /// Replaces a file's text, or with `None` reads it from disk again.
-    pub fn set_text(&mut self, file: FileId, text: Option<String>) {
-        self.project.files.set_text(file, text);
+    /// Replaces a file's text, or with `None` reads it from disk again. Returns the part that has changed.
+    pub fn set_text(&mut self, file: FileId, text: Option<String>) -> Span {
+        let edit = self.project.files.set_text(file, text);
+        self.analyzer.note(edit);
+        self.marked.forget(file);
+        edit
     }
 
     /// Gives a file the text that it once had, and brings it back into the project if it has been deleted.
@@ -59,19 +74,61 @@ impl Checker {
             && !self.project.is_excluded(file)
         {
             self.project.sources.insert(index, file);
+            self.analyzer = Analyzer::new(&self.project);
         }
         self.set_text(file, Some(text));
     }
 
     pub fn analyze(&mut self) -> Analysis {
-        analysis::analyze(&self.project)
+        self.analyze_until(true, &|| false).expect("nothing interrupts it")
+    }
+
+    /// An analysis without the prediction.
+    pub fn assess(&mut self) -> Analysis {
+        self.analyze_until(false, &|| false).expect("nothing interrupts it")
+    }
+
+    /// Like [`Self::assess`], going on from the cache. It must be the first analysis, of the text on disk.
+    pub fn assess_with_cache(&mut self) -> Analysis {
+        let Some(cache) = Cache::open(&self.project) else { return self.assess() };
+        let mut changes = 0;
+        if let Some(((knowledge, marked), changed)) = cache.load(&self.project) {
+            (self.analyzer, self.marked, changes) = (Analyzer::resume(&self.project, knowledge), marked, changed.len());
+            changed.into_iter().for_each(|file| _ = self.set_text(file, None));
+        }
+        let analysis = self.assess();
+        if cache.is_asked_for || self.analyzer.steps >= STEPS_WORTH_STORING || changes >= CHANGES_WORTH_STORING {
+            cache.store(&self.project, &(self.analyzer.knowledge(), &self.marked));
+        }
+        analysis
+    }
+
+    /// None if it was interrupted.
+    pub fn analyze_until(&mut self, predicts: bool, is_interrupted: Interrupt) -> Option<Analysis> {
+        let analysis = self.analyzer.analyze(&self.project, predicts, is_interrupted)?;
+        self.marked.complete(&self.project);
+        Some(analysis)
+    }
+
+    /// If `edits` take long to follow, the findings near them together with the `earlier` ones away from them.
+    pub fn first_findings(&mut self, edits: &[Span], earlier: &[Diagnostic]) -> Option<Vec<Diagnostic>> {
+        let Glance { analysis, edited } = self.analyzer.glance(&self.project, edits)?;
+        self.marked.complete(&self.project);
+        let is_edited = |span: &Span| edits.iter().chain(&edited).any(|edit| edit.touches(*span));
+        let mut findings: Vec<_> = earlier.iter().filter(|it| !labels(it).any(is_edited)).cloned().collect();
+        let identity = |finding: &Diagnostic| (finding.rule.name, finding.span, finding.symbol);
+        let known: FxHashSet<_> = findings.iter().map(identity).collect();
+        // A comment may allow a finding that is still to come.
+        let is_new = |it: &Diagnostic| it.rule.name != unused_allow::RULE.name && !known.contains(&identity(it));
+        findings.extend(self.findings(&analysis).into_iter().filter(is_new));
+        Some(findings)
     }
 
     /// The whole project's findings under its settings, sorted by place.
     pub fn findings(&self, analysis: &Analysis) -> Vec<Diagnostic> {
         let files = &self.project.files;
         let mut findings = rules::check(&self.project, analysis);
-        allow::apply(&self.project, &self.selection, &analysis.coverage, &mut findings);
+        allow::apply(&self.project, &self.marked, &self.selection, &analysis.coverage, &mut findings);
         let mut findings: Vec<Diagnostic> = findings
             .into_iter()
             .filter(|finding| !self.project.is_excluded(finding.span.file))
@@ -96,9 +153,13 @@ impl Checker {
 
     /// Whether any label of the finding lies in the paths that the user gave.
     pub fn is_asked_for(&self, finding: &Diagnostic) -> bool {
-        let related = finding.related.iter().map(|(span, _)| span);
-        std::iter::once(&finding.span).chain(related).any(|span| self.project.is_target(span.file))
+        labels(finding).any(|span| self.project.is_target(span.file))
     }
+}
+
+/// Every place that a finding points at.
+pub fn labels(finding: &Diagnostic) -> impl Iterator<Item = &Span> {
+    std::iter::once(&finding.span).chain(finding.related.iter().map(|(span, _)| span))
 }
 
 /// A key that orders spans the same way in every run.

@@ -53,6 +53,9 @@ pub struct Arguments {
     /// Also report findings outside the paths given, if changes staged or committed since this git revision caused them
     #[arg(long, value_name = "REVISION")]
     since: Option<String>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
     /// Print a count for each rule in place of the findings
     #[arg(long, help_heading = "Output")]
     statistics: bool,
@@ -106,7 +109,8 @@ impl Arguments {
         for checker in checkers {
             let analysis = Box::leak(Box::new(match self.fix {
                 true => self.apply_fixes(checker, &mut summary, console)?,
-                false => console.while_showing(activity(checker), || checker.analyze()),
+                false if self.no_cache => console.while_showing(activity(checker), || checker.assess()),
+                false => console.while_showing(activity(checker), || checker.assess_with_cache()),
             }));
             report_unreadable(checker.project(), console);
             account_for(checker.project(), &analysis.coverage, &mut summary, self.verbose, console);
@@ -140,7 +144,7 @@ impl Arguments {
             }
         }
         if !all_saved {
-            return Ok(checker.analyze());
+            return Ok(checker.assess());
         }
         *summary.fixed.get_or_insert(0) += fixed;
         Ok(analysis)
@@ -169,7 +173,7 @@ impl Arguments {
 fn write_baselines(checkers: &mut [Checker], console: &Console) -> Result<(), Error> {
     let mut baselines = BTreeMap::<PathBuf, Vec<Fingerprint>>::new();
     for checker in checkers {
-        let analysis = console.while_showing(activity(checker), || checker.analyze());
+        let analysis = console.while_showing(activity(checker), || checker.assess());
         let findings = checker.findings(&analysis);
         let known = findings.iter().map(|finding| Fingerprint::new(checker.project(), finding));
         baselines.entry(checker.baseline_path()).or_default().extend(known);

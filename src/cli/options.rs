@@ -105,8 +105,8 @@ pub fn report_unreadable(project: &project::Project, console: &Console) {
     for &file in &project.sources {
         let path = project.files.path(file);
         if Language::of(path).is_some()
-            && let Err(error) = project.files.text(file)
             && project.is_target(file)
+            && let Err(error) = project.files.text(file)
         {
             match error {
                 ReadError::TooLarge => console.warning(Error::in_file(path, format!("not analyzed: {error}"))),

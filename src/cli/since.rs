@@ -24,10 +24,10 @@ pub fn new_since(checker: &mut Checker, revision: &str, findings: Vec<Diagnostic
     for (file, text) in old_texts {
         checker.restore(file, text);
     }
-    let analysis = checker.analyze();
+    let analysis = checker.assess();
     let known = checker.findings(&analysis);
     let known = Baseline::new(known.iter().map(|finding| Fingerprint::new(checker.project(), finding)).collect());
-    new_texts.into_iter().for_each(|(file, text)| checker.set_text(file, text));
+    new_texts.into_iter().for_each(|(file, text)| _ = checker.set_text(file, text));
     Ok(known.subtract(checker.project(), findings))
 }
 

@@ -79,7 +79,7 @@ struct Fixer<'a> {
 
 /// Fixes the files in the paths that the user gave.
 pub fn fix_project(checker: &mut Checker, applicability: Applicability) -> Result<Outcome, Error> {
-    let mut analysis = checker.analyze();
+    let mut analysis = checker.assess();
     let mut fixer = Fixer { checker, files: FxHashMap::default(), rejected: FxHashSet::default(), limit: usize::MAX };
     let (mut fixed, mut rounds) = (0, 0);
     loop {
@@ -173,7 +173,7 @@ impl Fixer<'_> {
             return Ok(None);
         }
         self.swap(&mut edited);
-        let after = self.checker.analyze();
+        let after = self.checker.assess();
         let mut surplus = FxHashMap::<FileId, isize>::default();
         after.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() += 1);
         before.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() -= 1);

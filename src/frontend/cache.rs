@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::ir::Digest;
+
 struct Entry<K, V> {
     key: Arc<K>,
     value: Arc<V>,
@@ -14,7 +16,7 @@ struct Entry<K, V> {
 
 /// Keys are long texts, so they are hashed before the lock is taken.
 pub struct Cache<K, V> {
-    entries: Mutex<FxHashMap<u64, Entry<K, V>>>,
+    entries: Mutex<FxHashMap<Digest, Entry<K, V>>>,
 }
 
 impl<K, V> Default for Cache<K, V> {
@@ -25,7 +27,7 @@ impl<K, V> Default for Cache<K, V> {
 
 impl<K: Eq + Hash, V> Cache<K, V> {
     /// `make` runs under the lock, so it must leave the real work for later.
-    pub fn get(&self, key: K, make: impl FnOnce(&Arc<K>) -> V) -> Arc<V> {
+    pub fn get(&self, key: K, make: impl FnOnce(&Arc<K>, Digest) -> V) -> Arc<V> {
         let hash = FxBuildHasher.hash_one(&key);
         let mut entries = self.entries.lock().expect("no holder of the lock panics");
         if let Some(entry) = entries.get_mut(&hash).filter(|entry| *entry.key == key) {
@@ -33,7 +35,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
             return entry.value.clone();
         }
         let key = Arc::new(key);
-        let value = Arc::new(make(&key));
+        let value = Arc::new(make(&key, hash));
         entries.insert(hash, Entry { key, value: value.clone(), used: true });
         value
     }

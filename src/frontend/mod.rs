@@ -8,13 +8,16 @@ mod search;
 #[cfg(test)]
 mod testing;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+pub use search::Search;
+use serde::{Deserialize, Serialize};
 
 use crate::ir::{Name, Unit};
 use crate::source::{BuildOptions, Configuration, FileId, Files, Includes, Language, Preprocessor};
 
 /// What a quick scan of a file's raw text finds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Survey {
     /// Fortran modules and submodules, each with a submodule's ancestor module.
     pub modules: Vec<(Name, Option<Name>)>,
@@ -36,7 +39,6 @@ pub fn survey(text: &str, language: Language) -> Survey {
 pub struct Frontend {
     project_files: Vec<FileId>,
     includes: Includes,
-    openacc_files: OnceLock<Vec<(FileId, Language)>>,
     c: c::Pieces,
     fortran: fortran::Pieces,
 }
@@ -46,29 +48,26 @@ impl Frontend {
         Self { project_files: project_files.to_vec(), includes: Includes::new(files, project_files), ..Self::default() }
     }
 
-    /// Drops what was read from `file`, after its text has changed.
+    /// Drops what was read from `file`, after its text has changed but the modules that it defines have not.
     pub fn invalidate(&mut self, file: FileId) {
         self.includes.invalidate(file);
-        self.openacc_files.take();
         self.c.invalidate(file);
         self.fortran.sweep();
     }
 
-    /// The files that may hold a directive, a near miss of one or a runtime call, each with the
-    /// language to read it in. A header is listed only if none of the others includes it.
-    pub fn openacc_files(&self, files: &Files) -> Vec<(FileId, Language)> {
-        if let Some(known) = self.openacc_files.get() {
-            return known.clone();
-        }
-        // Not `get_or_init`: a thread that waits for the search may be handed a job that asks again.
-        let found = search::openacc_files(files, &self.includes, &self.project_files);
-        self.openacc_files.get_or_init(|| found).clone()
+    pub fn search(&self, files: &Files) -> Search {
+        Search::new(files, &self.includes, &self.project_files)
     }
 
-    /// The one configuration, for the whole project, that reaches the most directives.
-    pub fn primary_configuration(&self, files: &Files) -> Configuration {
+    /// The files that an `#include` has led to so far.
+    pub fn headers(&self) -> Vec<FileId> {
+        self.includes.headers()
+    }
+
+    /// The one configuration, for the whole project, that reaches the most directives in `subjects`.
+    pub fn primary_configuration(&self, files: &Files, subjects: &[(FileId, Language)]) -> Configuration {
         let (options, configuration) = Default::default();
-        self.preprocessor(files, &options, &configuration).best_configuration(&self.openacc_files(files))
+        self.preprocessor(files, &options, &configuration).best_configuration(subjects)
     }
 
     /// The further configurations that reach the remaining arms around the directives of `file`.

@@ -1,5 +1,6 @@
 //! Finds the files that may use OpenACC, by their raw text.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use aho_corasick::AhoCorasick;
 use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::c;
 use crate::source::{
@@ -29,9 +31,39 @@ struct Scan<'a> {
     includes: Vec<&'a str>,
 }
 
-pub fn openacc_files(files: &Files, includes: &Includes, project_files: &[FileId]) -> Vec<(FileId, Language)> {
-    let mut scans: Vec<Scan> = project_files.par_iter().filter_map(|&file| Scan::new(files, file)).collect();
-    follow_macros(&mut scans);
+/// The outcome of the search, and what it rests on.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Search {
+    /// The files that may hold a directive, a near miss of one or a runtime call, each with the
+    /// language to read it in. A header is listed only if none of the others includes it.
+    pub found: Vec<(FileId, Language)>,
+    /// The macros that make directives.
+    macros: Vec<String>,
+    /// For each of the project's files, a hash of all that the search took from it.
+    digests: FxHashMap<FileId, Option<u64>>,
+}
+
+impl Search {
+    pub(super) fn new(files: &Files, includes: &Includes, project_files: &[FileId]) -> Self {
+        let mut scans: Vec<Scan> = project_files.par_iter().filter_map(|&file| Scan::new(files, file)).collect();
+        let macros = follow_macros(&mut scans).into_iter().map(str::to_owned).collect();
+        let mut digests: FxHashMap<_, _> = project_files.iter().map(|&file| (file, None)).collect();
+        digests.par_extend(scans.par_iter().map(|scan| (scan.file, Some(scan.digest()))));
+        Self { found: outermost(files, includes, scans), macros, digests }
+    }
+
+    /// Whether a new search would find the same now that `file` has changed, unless it gained or lost a main program.
+    pub fn holds_for(&self, files: &Files, file: FileId) -> bool {
+        let digest = |mut scan: Scan| {
+            searcher(&self.macros).iter().for_each(|searcher| scan.note_words(searcher));
+            scan.digest()
+        };
+        self.digests.get(&file).is_none_or(|&known| known == Scan::new(files, file).map(digest))
+    }
+}
+
+/// The files to read so that every use of OpenACC is read.
+fn outermost(files: &Files, includes: &Includes, mut scans: Vec<Scan>) -> Vec<(FileId, Language)> {
     let included = follow_includes(files, includes, &mut scans);
     let has_includer: FxHashSet<usize> = included.values().flatten().copied().collect();
     // First the files that are compiled, then the headers that none of them reaches, outermost first.
@@ -61,25 +93,21 @@ pub fn openacc_files(files: &Files, includes: &Includes, project_files: &[FileId
     listed.into_iter().map(|index| (scans[index].file, scans[index].language())).collect()
 }
 
-fn follow_macros(scans: &mut [Scan]) {
+/// Marks the users of macros that make directives, and returns those macros.
+fn follow_macros<'a>(scans: &mut [Scan<'a>]) -> FxHashSet<&'a str> {
     let mut known = FxHashSet::default();
     for _ in 0..MAX_MACRO_CHAIN {
         let found = scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.macros));
         let names: Vec<&str> = found.filter(|name| known.insert(*name)).collect();
-        if names.is_empty() {
-            return;
-        }
-        let Ok(searcher) = AhoCorasick::builder().match_kind(aho_corasick::MatchKind::LeftmostLongest).build(names)
-        else {
-            return;
-        };
-        scans.par_iter_mut().for_each(|scan| {
-            let in_word = |at: usize| scan.text.as_bytes().get(at).copied().is_some_and(is_word_byte);
-            let words =
-                searcher.find_iter(scan.text).filter(|it| !in_word(it.start().wrapping_sub(1)) && !in_word(it.end()));
-            scan.note(words.map(|found| found.start()).collect());
-        });
+        let Some(searcher) = searcher(&names) else { break };
+        scans.par_iter_mut().for_each(|scan| scan.note_words(&searcher));
     }
+    known
+}
+
+fn searcher(names: &[impl AsRef<[u8]>]) -> Option<AhoCorasick> {
+    names.first()?;
+    AhoCorasick::builder().match_kind(aho_corasick::MatchKind::LeftmostLongest).build(names).ok()
 }
 
 /// Marks the includers of files that use OpenACC. Returns which such files each one includes.
@@ -134,6 +162,21 @@ impl<'a> Scan<'a> {
             || (language != Some(Language::Fortran) && c::has_near_miss(text))
             || (!matches!(language, Some(Language::C | Language::Cpp)) && !possible.is_empty());
         Some(scan)
+    }
+
+    fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.uses, self.is_certain, &self.includes).hash(&mut hasher);
+        (self.uses || !self.includes.is_empty()).then(|| self.language()).hash(&mut hasher);
+        definitions(self.text).for_each(|(_, range)| self.text[range].hash(&mut hasher));
+        hasher.finish()
+    }
+
+    fn note_words(&mut self, searcher: &AhoCorasick) {
+        let in_word = |at: usize| self.text.as_bytes().get(at).copied().is_some_and(is_word_byte);
+        let words =
+            searcher.find_iter(self.text).filter(|it| !in_word(it.start().wrapping_sub(1)) && !in_word(it.end()));
+        self.note(words.map(|found| found.start()).collect());
     }
 
     /// Takes note of OpenACC at each offset: in the body of a macro, or in code.

@@ -1,9 +1,11 @@
 //! OpenACC directives, with aliases and the PGI dialect folded into today's names.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Expr, Name};
 use crate::source::Span;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Directive {
     pub kind: DirectiveKind,
     /// `parallel loop`, `serial loop`, `kernels loop`.
@@ -18,7 +20,7 @@ pub struct Directive {
     pub malformed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DirectiveKind {
     Parallel,
     Serial,
@@ -39,7 +41,7 @@ pub enum DirectiveKind {
     Set,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clause {
     pub kind: ClauseKind,
     pub modifiers: Modifiers,
@@ -52,7 +54,7 @@ pub struct Clause {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ClauseKind {
     Copy,
     CopyIn,
@@ -95,7 +97,7 @@ pub enum ClauseKind {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Modifiers {
     pub always_in: bool,
     pub always_out: bool,
@@ -104,7 +106,7 @@ pub struct Modifiers {
     pub capture: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Operand {
     pub expr: Expr,
     /// The variable as spelled, without subscripts: `grid.cells`, `SKY%depth`, `p->a`.

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Body, Name, NumberClass, Type};
 use crate::source::Span;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ExprKind {
     /// An integer or C character literal.
     Int(i64),
@@ -71,25 +73,27 @@ pub enum ExprKind {
     Delete(Box<Expr>),
     /// `{a, .b = c}` and `[a, b]`. A designator is the item's keyword.
     List(Vec<Argument>),
-    Lambda(Arc<Body>),
     /// Reads each part in order and yields an unknown value: any form with no variant of its own.
     Other(Vec<Expr>),
+    /// Only directives are stored, and they hold none. A skipped variant must come last.
+    #[serde(skip)]
+    Lambda(Arc<Body>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Argument {
     pub keyword: Option<Name>,
     pub value: Expr,
 }
 
 /// A template argument. A lone name is a `Type` even if it names a constant.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TypeArgument {
     Type(Arc<Type>),
     Value(Expr),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {
     Add,
     Subtract,

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Directive, Expr, Name, TypeArgument};
 use crate::source::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum NumberClass {
     Integer,
     Real,
@@ -15,7 +17,7 @@ pub enum NumberClass {
 }
 
 /// A type as written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Type {
     /// Also `auto`, `decltype`, `class(*)`, and a Fortran name that implicit typing covers.
     Unknown,
@@ -44,7 +46,7 @@ pub enum Type {
     Procedure,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Dimension {
     /// C's `[n]` and `[]`.
     Length(Option<Expr>),

@@ -2,11 +2,16 @@
 
 use std::sync::{Arc, LazyLock};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Expr, Name, Scope, Stmt, Type, Variable};
 use crate::source::{FileId, Language, Span};
 
 /// A value computed on first use.
 pub type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+/// A hash of a piece's preprocessed text and of the places that it comes from.
+pub type Digest = u64;
 
 /// One file under one configuration.
 pub struct Unit {
@@ -28,6 +33,7 @@ pub struct Module {
     /// A submodule's parent.
     pub parent: Option<Name>,
     pub span: Span,
+    pub digest: Digest,
     /// The directives among its declarations.
     pub directives: Vec<Span>,
     pub body: Lazy<ModuleBody>,
@@ -59,6 +65,7 @@ pub struct Procedure {
     pub is_local: bool,
     /// All of it but the procedures it contains.
     pub span: Span,
+    pub digest: Digest,
     /// Its directives, with a C `routine` just before it, without Fortran's `end` directives.
     pub directives: Vec<Span>,
     /// The [`word`] of each identifier in its text, directives included, sorted and distinct.
@@ -100,7 +107,7 @@ pub struct Body {
 }
 
 /// Something wrong with the text itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flaw {
     pub kind: FlawKind,
     pub span: Span,
@@ -118,7 +125,7 @@ impl Flaw {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FlawKind {
     /// Bad syntax, a misplaced clause, an unclosed region, a `loop` with no loop.
     Malformed,

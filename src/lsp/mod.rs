@@ -1,23 +1,28 @@
 //! The language server.
 //!
 //! It takes in every waiting message before it analyzes, so a burst of typing costs one analysis,
-//! and it publishes nothing about text that has changed since.
+//! and it publishes nothing about text that has changed since. An edit that takes long to follow
+//! is first answered for its own procedure, and the next edit interrupts the rest.
 
 mod convert;
+mod document;
+mod inbox;
+mod slack;
 mod state;
 mod view;
 mod workspace;
-
-use std::collections::VecDeque;
 
 use gen_lsp_types as lsp;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, from_value, json, to_value};
 
 use crate::project::Error;
+use inbox::{DID_CHANGE, Inbox};
 use state::State;
+use workspace::Stage;
 
-const DID_CHANGE: &str = "textDocument/didChange";
+const CODE_ACTION: &str = "textDocument/codeAction";
+const TEXT_CHANGED: &str = "the text has changed";
 
 /// Serves one editor on standard input and output. Says whether the editor shut the server down in good order.
 pub fn serve() -> Result<bool, Error> {
@@ -27,7 +32,8 @@ pub fn serve() -> Result<bool, Error> {
     let server_info = json!({"name": "acclint", "version": env!("CARGO_PKG_VERSION")});
     let answer = json!({"capabilities": capabilities(), "serverInfo": server_info});
     connection.initialize_finish(id, answer).map_err(|error| failed(&error))?;
-    let mut server = Server { connection, queue: VecDeque::new(), state: State::default(), shut_down: false };
+    let inbox = Inbox::new(connection.receiver.clone());
+    let mut server = Server { connection, inbox, state: State::default(), shut_down: false };
     if parameters["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
         server.watch_files();
     }
@@ -49,36 +55,35 @@ fn capabilities() -> Value {
 
 struct Server {
     connection: Connection,
-    /// Messages received and not yet handled.
-    queue: VecDeque<Message>,
+    inbox: Inbox,
     state: State,
     shut_down: bool,
 }
 
 impl Server {
     fn run(&mut self, refreshes_hints: bool) -> bool {
-        let (mut unpublished, mut hints_are_old, mut requests_sent) = (false, false, 0);
+        // The stage of the results that are to be published next.
+        let (mut due, mut hints_are_old, mut requests_sent) = (None, false, 0);
         loop {
-            self.queue.extend(self.connection.receiver.try_iter());
-            if self.queue.is_empty() && unpublished && !self.shut_down {
-                self.analyze();
-                unpublished = !self.connection.receiver.is_empty();
-                if !unpublished {
-                    self.state.news().into_iter().for_each(|news| self.notify("textDocument/publishDiagnostics", news));
+            while let Some(goal) = due.filter(|&goal| self.has_time_for(goal)) {
+                if !self.analyze(goal) || self.inbox.edit_watch()() {
+                    break;
                 }
-                if !unpublished && refreshes_hints && std::mem::take(&mut hints_are_old) {
+                self.state.news().into_iter().for_each(|news| self.notify("textDocument/publishDiagnostics", news));
+                due = Some(Stage::Findings).filter(|&stage| !self.state.has_reached(stage));
+                if due.is_none() && refreshes_hints && std::mem::take(&mut hints_are_old) {
                     requests_sent += 1;
                     self.send(Request::new(requests_sent.into(), "workspace/inlayHint/refresh".to_owned(), ()));
                 }
             }
-            match self.queue.pop_front().or_else(|| self.connection.receiver.recv().ok()) {
+            match self.inbox.take() {
                 None => return self.shut_down,
                 Some(Message::Notification(notification)) if notification.method == "exit" => return self.shut_down,
                 Some(Message::Notification(notification)) => {
                     // An editor asks again by itself for the hints of the text that it changes.
                     hints_are_old |=
                         notification.method.starts_with("workspace/") || notification.method.ends_with("didSave");
-                    unpublished |= !notification.method.starts_with("$/");
+                    due = if notification.method.starts_with("$/") { due } else { Some(Stage::Near) };
                     if let Err(error) = self.take_note(notification) {
                         self.notify(
                             "window/logMessage",
@@ -98,6 +103,12 @@ impl Server {
         }
     }
 
+    /// The first findings go before the answers to requests, which may take long.
+    fn has_time_for(&mut self, goal: Stage) -> bool {
+        let may_wait = |message: &Message| goal == Stage::Near && !matches!(message, Message::Notification(_));
+        !self.shut_down && self.inbox.waiting().iter().all(may_wait)
+    }
+
     fn send(&self, message: impl Into<Message>) {
         // If the editor has gone, the next receive ends the server.
         let _ = self.connection.sender.send(message.into());
@@ -115,13 +126,15 @@ impl Server {
         self.send(Request::new("watch".to_owned().into(), "client/registerCapability".to_owned(), parameters));
     }
 
-    fn analyze(&mut self) {
-        for error in self.state.analyze() {
+    /// Says whether it reached the goal before another edit came.
+    fn analyze(&mut self, goal: Stage) -> bool {
+        for error in self.state.analyze(goal, &self.inbox.edit_watch()) {
             self.notify(
                 "window/showMessage",
                 json!({"type": lsp::MessageType::Error, "message": format!("acclint: {error}")}),
             );
         }
+        self.state.has_reached(goal)
     }
 
     fn take_note(&mut self, Notification { method, params }: Notification) -> serde_json::Result<()> {
@@ -143,14 +156,14 @@ impl Server {
     }
 
     /// Why the request needs no answer, going by the messages that came after it.
-    fn obsolescence(&self, request: &Request) -> Option<(ErrorCode, &'static str)> {
-        self.queue.iter().find_map(|later| match later {
+    fn obsolescence(&mut self, request: &Request) -> Option<(ErrorCode, &'static str)> {
+        self.inbox.waiting().iter().find_map(|later| match later {
             Message::Notification(Notification { method, params }) if method == "$/cancelRequest" => {
                 (json!(request.id) == params["id"]).then_some((ErrorCode::RequestCanceled, "cancelled"))
             }
             Message::Notification(Notification { method, params }) if method == DID_CHANGE => {
                 let is_same = params["textDocument"]["uri"] == request.params["textDocument"]["uri"];
-                is_same.then_some((ErrorCode::ContentModified, "the text has changed"))
+                is_same.then_some((ErrorCode::ContentModified, TEXT_CHANGED))
             }
             _ => None,
         })
@@ -169,7 +182,7 @@ impl Server {
                 let lsp::TextDocumentPositionParams { text_document, position } = from_value(parameters)?;
                 to_value(state.view(&text_document.uri).and_then(|(mut view, path)| view.hover(&path, position)))
             },
-            "textDocument/codeAction" => |state, parameters| {
+            CODE_ACTION => |state, parameters| {
                 let lsp::CodeActionParams { text_document, range, context, .. } = from_value(parameters)?;
                 let wanted = context.only.is_none_or(|kinds| kinds.contains(&lsp::CodeActionKind::QuickFix));
                 let view = state.view(&text_document.uri).filter(|_| wanted);
@@ -184,7 +197,9 @@ impl Server {
         if let Some((code, reason)) = self.obsolescence(request) {
             return Err((code, reason.to_owned()));
         }
-        self.analyze();
+        if !self.analyze(if request.method == CODE_ACTION { Stage::Findings } else { Stage::Prediction }) {
+            return Err((ErrorCode::ContentModified, TEXT_CHANGED.to_owned()));
+        }
         respond(&self.state, request.params.clone()).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))
     }
 }

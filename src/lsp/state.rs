@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use gen_lsp_types as lsp;
 
-use super::convert::{Lines, to_path, to_uri};
+use super::convert::{to_path, to_uri};
+use super::document::{Document, Documents};
 use super::view::View;
-use super::workspace::{Document, Documents, Home, Workspace};
+use super::workspace::{Home, Stage, Workspace};
+use crate::analysis::Interrupt;
 use crate::project::{Error, is_source};
 
 #[derive(Default)]
@@ -22,9 +24,9 @@ pub struct State {
 impl State {
     pub fn open(&mut self, item: lsp::TextDocumentItem) {
         let Some(path) = to_path(&item.uri).filter(|path| is_source(path)) else { return };
-        let home = Home::of(&path);
-        self.workspaces.retain(|other, workspace| *other != home || workspace.has_source(&path));
-        self.documents.insert(path.clone(), Document { uri: item.uri, version: item.version, text: item.text, home });
+        let document = Document::new(&path, item);
+        self.workspaces.retain(|home, workspace| *home != document.home || workspace.has_source(&path));
+        self.documents.insert(path.clone(), document);
         self.published.remove(&path);
         self.share(&path);
         self.catch_up();
@@ -35,14 +37,7 @@ impl State {
         let Some(document) = self.documents.get_mut(&path) else { return };
         document.version = changes.text_document.version;
         for change in changes.content_changes {
-            match change {
-                lsp::TextDocumentContentChangeEvent::TextDocumentContentChangePartial(change) => {
-                    document.text.replace_range(Lines::new(&document.text).offsets(change.range), &change.text);
-                }
-                lsp::TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(whole) => {
-                    document.text = whole.text
-                }
-            }
+            document.change(&path, change);
         }
         self.share(&path);
     }
@@ -77,12 +72,16 @@ impl State {
 
     /// Gives every project the present text of a file.
     fn share(&mut self, path: &Path) {
-        let text = self.documents.get(path).map(Document::source);
-        self.workspaces.values_mut().for_each(|workspace| workspace.set_text(path, text));
+        let document = self.documents.get(path);
+        self.workspaces.values_mut().for_each(|workspace| workspace.set_text(path, document.map(Document::source)));
     }
 
-    /// Brings every project with an open file up to date, and returns the problems that are new.
-    pub fn analyze(&mut self) -> Vec<Error> {
+    pub fn has_reached(&self, stage: Stage) -> bool {
+        self.workspaces.values().all(|workspace| workspace.stage >= stage)
+    }
+
+    /// Brings every project with an open file to `goal`, and returns the problems that are new.
+    pub fn analyze(&mut self, goal: Stage, is_interrupted: Interrupt) -> Vec<Error> {
         for (path, document) in &mut self.documents {
             let home = Home::of(path);
             if home != document.home {
@@ -94,9 +93,9 @@ impl State {
         let mut old = std::mem::take(&mut self.workspaces);
         let mut errors = BTreeSet::new();
         for home in homes {
-            let kept = old.remove(home).filter(|workspace| !workspace.has_old_settings());
+            let kept = old.remove(home).filter(|workspace| !workspace.is_outdated());
             let workspace = kept.map_or_else(|| Workspace::open(home, &self.documents), Ok);
-            match workspace.and_then(|mut workspace| workspace.analyze().map(|()| workspace)) {
+            match workspace.and_then(|mut workspace| workspace.analyze(goal, is_interrupted).map(|()| workspace)) {
                 Ok(workspace) => drop(self.workspaces.insert(home.clone(), workspace)),
                 Err(error) => drop(errors.insert(error)),
             }

@@ -7,9 +7,10 @@ use gen_lsp_types as lsp;
 use rustc_hash::FxHashMap;
 
 use super::convert::{Lines, to_uri};
-use super::workspace::{Documents, Results};
+use super::document::{Document, Documents};
+use super::workspace::Results;
 use crate::analysis::prediction::{Entry, Moves, Site, Size};
-use crate::check::unused_allow;
+use crate::check::{labels, unused_allow};
 use crate::fix::{Change, Editor};
 use crate::project::Project;
 use crate::report::{prediction, prose};
@@ -20,8 +21,8 @@ pub struct View<'a> {
     project: &'a Project,
     results: &'a Results,
     documents: &'a Documents,
-    /// Each file's lines as the editor has them, and the length of the BOM that the analysis did not see.
-    lines: FxHashMap<FileId, (Lines<'a>, usize)>,
+    /// Each file's lines as the editor has them, and its document if it is open.
+    lines: FxHashMap<FileId, (Lines<'a>, Option<&'a Document>)>,
 }
 
 impl<'a> View<'a> {
@@ -29,24 +30,25 @@ impl<'a> View<'a> {
         Self { project, results, documents, lines: FxHashMap::default() }
     }
 
-    fn lines(&mut self, file: FileId) -> &(Lines<'a>, usize) {
+    fn lines(&mut self, file: FileId) -> &(Lines<'a>, Option<&'a Document>) {
         let files = &self.project.files;
         self.lines.entry(file).or_insert_with(|| match self.documents.get(files.path(file)) {
-            Some(document) => (Lines::new(&document.text), document.text.len() - document.source().len()),
-            None => (Lines::new(files.text(file).map_or("", Text::as_str)), 0),
+            Some(document) => (Lines::new(&document.text), Some(document)),
+            None => (Lines::new(files.text(file).map_or("", Text::as_str)), None),
         })
     }
 
     fn span(&mut self, path: &Path, range: lsp::Range) -> Option<Span> {
         let file = self.project.files.find(path)?;
-        let (lines, mark) = self.lines(file);
-        let range = lines.offsets(range);
-        Some(Span::new(file, range.start.saturating_sub(*mark) as u32, range.end.saturating_sub(*mark) as u32))
+        let (lines, document) = self.lines(file);
+        let (range, offset) = (lines.offsets(range), |at| document.map_or(at, |it| it.source_offset(at)) as u32);
+        Some(Span::new(file, offset(range.start), offset(range.end)))
     }
 
     fn range(&mut self, span: Span) -> lsp::Range {
-        let (lines, mark) = self.lines(span.file);
-        lsp::Range { start: lines.position(span.start as usize + mark), end: lines.position(span.end as usize + mark) }
+        let (lines, document) = self.lines(span.file);
+        let position = |at: u32| lines.position(document.map_or(at as usize, |it| it.text_offset(at as usize)));
+        lsp::Range { start: position(span.start), end: position(span.end) }
     }
 
     fn uri(&self, file: FileId) -> lsp::Uri {
@@ -78,8 +80,7 @@ impl<'a> View<'a> {
     pub fn collect_diagnostics(&mut self, all: &mut BTreeMap<PathBuf, Vec<lsp::Diagnostic>>) {
         let files = &self.project.files;
         for finding in &self.results.findings {
-            let mut labels = finding.related.iter().map(|(span, _)| span).chain([&finding.span]);
-            if labels.any(|span| self.documents.contains_key(files.path(span.file))) {
+            if labels(finding).any(|span| self.documents.contains_key(files.path(span.file))) {
                 all.entry(files.path(finding.span.file).to_owned()).or_default().push(self.diagnostic(finding));
             }
         }
@@ -112,7 +113,7 @@ impl<'a> View<'a> {
         (range.start.character, range.end.character) = (0, u32::MAX);
         let (asked, mut editor) = (self.span(path, range)?, Editor::new(self.project));
         let (mut fixes, mut comments) = (Vec::new(), Vec::<lsp::CodeAction>::new());
-        for finding in self.results.findings.iter().filter(|finding| touches(finding.span, asked)) {
+        for finding in self.results.findings.iter().filter(|finding| finding.span.touches(asked)) {
             if let Some(fix) = &finding.fix
                 && let Some(changes) = editor.changes(fix)
             {
@@ -135,12 +136,7 @@ impl<'a> View<'a> {
     }
 
     fn sites(&self, file: FileId) -> impl DoubleEndedIterator<Item = &'a Site> + use<'a> {
-        self.results
-            .analysis
-            .prediction
-            .sites
-            .iter()
-            .filter(move |site| site.span.file == file && !site.entries.is_empty())
+        self.results.prediction.sites.iter().filter(move |site| site.span.file == file && !site.entries.is_empty())
     }
 
     /// What a directive moves, or what the nearest directive that holds a variable does with it.
@@ -187,7 +183,7 @@ impl<'a> View<'a> {
     pub fn inlay_hints(&mut self, path: &Path, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
         let asked = self.span(path, range)?;
         let mut hints = Vec::new();
-        for site in self.sites(asked.file).filter(|site| touches(site.span.after(), asked)) {
+        for site in self.sites(asked.file).filter(|site| site.span.after().touches(asked)) {
             let moves = |entry: &&Entry| (entry.to_device, entry.to_host) != (Moves::Never, Moves::Never);
             for entry in
                 site.entries.iter().filter(|entry| entry.implicit && entry.clause != "firstprivate").filter(moves)
@@ -208,10 +204,6 @@ impl<'a> View<'a> {
         }
         Some(hints)
     }
-}
-
-fn touches(a: Span, b: Span) -> bool {
-    a.file == b.file && a.start <= b.end && b.start <= a.end
 }
 
 /// Text that Markdown shows as it is, also in a table.

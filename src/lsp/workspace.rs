@@ -1,36 +1,15 @@
 //! An open project, kept in step with the editor and the disk.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use gen_lsp_types::Uri;
-use rustc_hash::FxHashMap;
-
-use crate::analysis::Analysis;
+use super::document::Documents;
+use crate::analysis::Interrupt;
+use crate::analysis::prediction::Prediction;
 use crate::check::Checker;
 use crate::project::{Error, Options, Project, find_root};
 use crate::rules::Diagnostic;
-use crate::source::FileId;
-
-/// A file that is open in the editor.
-pub struct Document {
-    /// As the editor spells it.
-    pub uri: Uri,
-    pub version: i32,
-    pub text: String,
-    pub home: Home,
-}
-
-impl Document {
-    /// The text as the analysis sees it, without a BOM.
-    pub fn source(&self) -> &str {
-        self.text.strip_prefix('\u{feff}').unwrap_or(&self.text)
-    }
-}
-
-pub type Documents = BTreeMap<PathBuf, Document>;
+use crate::source::{Span, Stamp};
 
 /// Which project a file belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,32 +25,38 @@ impl Home {
     }
 }
 
-/// Enough to notice that a file on disk has changed.
-type Stamp = Option<(SystemTime, u64)>;
-
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok()
+fn configuration(checker: &Checker) -> Vec<(Option<Stamp>, PathBuf)> {
+    let paths = checker.project().configuration_files().into_iter().chain([checker.baseline_path()]);
+    paths.map(|path| (Stamp::of(&path), path)).collect()
 }
 
-fn stamps(paths: impl IntoIterator<Item = PathBuf>) -> Vec<(Stamp, PathBuf)> {
-    paths.into_iter().map(|path| (stamp(&path), path)).collect()
+/// How far the results have caught up with the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Behind,
+    /// The findings in the edited procedures are new, and the others are those from before.
+    Near,
+    Findings,
+    Prediction,
 }
 
-fn configuration(checker: &Checker) -> Vec<(Stamp, PathBuf)> {
-    stamps(checker.project().configuration_files().into_iter().chain([checker.baseline_path()]))
-}
-
+#[derive(Default)]
 pub struct Results {
-    pub analysis: Analysis,
     pub findings: Vec<Diagnostic>,
+    pub prediction: Prediction,
 }
 
 pub struct Workspace {
     checker: Checker,
-    configuration: Vec<(Stamp, PathBuf)>,
-    sources: FxHashMap<FileId, Stamp>,
-    /// None after a change, until the next analysis.
+    configuration: Vec<(Option<Stamp>, PathBuf)>,
+    /// Of the project's files, and of the paths where includes were looked for, by their numbers.
+    stamps: Vec<Option<Stamp>>,
+    /// An included file has come or gone.
+    is_rearranged: bool,
     results: Option<Results>,
+    /// Since the results.
+    edits: Vec<Span>,
+    pub stage: Stage,
 }
 
 impl Workspace {
@@ -81,14 +66,19 @@ impl Workspace {
         let options = Options { force_exclude: true, ..Options::default() };
         let mut checker = Checker::new(Project::open(root.clone(), own.chain(root).collect(), &options)?)?;
         checker.use_baseline()?;
-        let Project { files, sources, .. } = checker.project();
-        let sources = sources.iter().map(|&file| (file, stamp(files.path(file)))).collect();
-        let mut workspace = Self { configuration: configuration(&checker), checker, sources, results: None };
         for (path, document) in documents {
-            workspace.checker.project().files.add(path);
-            workspace.set_text(path, Some(document.source()));
+            checker.set_text(checker.project().files.add(path), Some(document.source()));
         }
+        let (configuration, (stamps, is_rearranged, results, edits)) = (configuration(&checker), Default::default());
+        let mut workspace =
+            Self { checker, configuration, stamps, is_rearranged, results, edits, stage: Stage::Behind };
+        workspace.stamp_new_files();
         Ok(workspace)
+    }
+
+    fn stamp_new_files(&mut self) {
+        let files = &self.checker.project().files;
+        self.stamps.extend(files.ids().skip(self.stamps.len()).map(|file| Stamp::of(files.path(file))));
     }
 
     pub fn project(&self) -> &Project {
@@ -96,46 +86,64 @@ impl Workspace {
     }
 
     pub fn results(&self) -> Option<&Results> {
-        self.results.as_ref()
+        self.results.as_ref().filter(|_| self.stage > Stage::Behind)
     }
 
     pub fn has_source(&self, path: &Path) -> bool {
-        self.project().files.find(path).is_some_and(|file| self.sources.contains_key(&file))
+        let Project { files, sources, .. } = self.project();
+        sources.binary_search_by_key(&path, |&file| files.path(file)).is_ok()
     }
 
     /// Gives a file the editor's text, or with `None` that on disk.
-    pub fn set_text(&mut self, path: &Path, text: Option<&str>) {
+    pub fn set_text(&mut self, path: &Path, text: Option<String>) {
         let files = &self.project().files;
         let Some(file) = files.find(path) else { return };
-        if text.is_none() || files.text(file).ok().map(|old| old.as_str()) != text {
-            self.checker.set_text(file, text.map(str::to_owned));
-            self.results = None;
+        if text.is_none() || files.text(file).ok().map(|old| old.as_str()) != text.as_deref() {
+            self.edits.push(self.checker.set_text(file, text));
+            self.stage = Stage::Behind;
         }
     }
 
-    pub fn has_old_settings(&self) -> bool {
-        self.configuration != configuration(&self.checker)
+    /// Whether the project must be opened again.
+    pub fn is_outdated(&self) -> bool {
+        self.is_rearranged || self.configuration != configuration(&self.checker)
     }
 
     /// Reads again what has changed on disk, for editors that do not watch files.
     pub fn catch_up(&mut self, documents: &Documents) {
         let files = &self.checker.project().files;
-        let changed = self.sources.iter_mut().filter_map(|(&file, known)| {
-            let (path, now) = (files.path(file), stamp(files.path(file)));
-            (std::mem::replace(known, now) != now && !documents.contains_key(path)).then(|| path.to_owned())
+        let changed = files.ids().zip(&mut self.stamps).filter_map(|(file, known)| {
+            let (path, now) = (files.path(file), Stamp::of(files.path(file)));
+            let before = std::mem::replace(known, now);
+            self.is_rearranged |= before.is_some() != now.is_some();
+            (before != now && !documents.contains_key(path)).then(|| path.to_owned())
         });
         changed.collect::<Vec<_>>().iter().for_each(|path| self.set_text(path, None));
     }
 
-    /// Analyzes if anything has changed. After an error the workspace must be opened again.
-    pub fn analyze(&mut self) -> Result<(), Error> {
-        if self.results.is_none() {
-            let results = catch_unwind(AssertUnwindSafe(|| {
-                let analysis = self.checker.analyze();
-                Results { findings: self.checker.findings(&analysis), analysis }
-            }));
-            self.results = Some(results.map_err(|_| Error::new("the analysis failed; this is a bug in acclint"))?);
+    /// Brings the results to `goal` or beyond, unless it is interrupted. After an error the workspace must be opened again.
+    pub fn analyze(&mut self, goal: Stage, is_interrupted: Interrupt) -> Result<(), Error> {
+        if self.stage < goal {
+            catch_unwind(AssertUnwindSafe(|| self.advance(goal, is_interrupted)))
+                .map_err(|_| Error::new("the analysis failed; this is a bug in acclint"))?;
+            self.stamp_new_files();
         }
         Ok(())
+    }
+
+    fn advance(&mut self, goal: Stage, is_interrupted: Interrupt) {
+        let earlier = self.results.as_ref().filter(|_| goal == Stage::Near);
+        let (results, stage) = match earlier.and_then(|it| self.checker.first_findings(&self.edits, &it.findings)) {
+            Some(findings) => (Results { findings, ..Results::default() }, Stage::Near),
+            None => {
+                let Some(analysis) = self.checker.analyze_until(goal == Stage::Prediction, is_interrupted) else {
+                    return;
+                };
+                let findings = self.checker.findings(&analysis);
+                (Results { findings, prediction: analysis.prediction }, goal.max(Stage::Findings))
+            }
+        };
+        (self.results, self.stage) = (Some(results), stage);
+        self.edits.clear();
     }
 }

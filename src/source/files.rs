@@ -101,12 +101,40 @@ impl Files {
         text.get(span.start as usize..span.end as usize).unwrap_or("")
     }
 
-    /// Replaces a file's text with an editor's, or with `None` reads it from disk again.
-    pub fn set_text(&mut self, file: FileId, text: Option<String>) {
-        if let Some(file) = self.files.get_mut(file.0 as usize) {
-            file.text = text.map_or_else(OnceLock::new, |text| OnceLock::from(Ok(Text::new(text))));
-        }
+    /// Every file known so far, in the order of their numbers.
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.count() as u32).map(FileId)
     }
+
+    /// Whether reading the file was tried and the system refused, which it may not do next time.
+    pub fn was_refused(&self, file: FileId) -> bool {
+        matches!(self.files[file.0 as usize].text.get(), Some(Err(ReadError::Io(_))))
+    }
+
+    /// Replaces a file's text with an editor's, or with `None` reads it from disk again.
+    /// Returns a span outside of which every byte is as it was, and where it was.
+    pub fn set_text(&mut self, id: FileId, text: Option<String>) -> Span {
+        let mut changed = Span::whole(id);
+        let Some(file) = self.files.get_mut(id.0 as usize) else { return changed };
+        if let (Some(Ok(Text { text: old, .. })), Some(new)) = (file.text.get(), &text) {
+            let (head, tail) = shared_ends(old, new);
+            changed.start = head as u32;
+            changed.end = if old.len() == new.len() { (new.len() - tail) as u32 } else { changed.end };
+        }
+        file.text = text.map_or_else(OnceLock::new, |text| OnceLock::from(Ok(Text::new(text))));
+        changed
+    }
+}
+
+/// How many bytes two texts share at their start, and how many of the others at their end.
+pub fn shared_ends(a: &str, b: &str) -> (usize, usize) {
+    const BLOCK: usize = 256;
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let blocks = a.chunks_exact(BLOCK).zip(b.chunks_exact(BLOCK)).take_while(|(x, y)| x == y).count() * BLOCK;
+    let head = blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(x, y)| x == y).count();
+    let (a, b) = (&a[head..], &b[head..]);
+    let blocks = a.rchunks_exact(BLOCK).zip(b.rchunks_exact(BLOCK)).take_while(|(x, y)| x == y).count() * BLOCK;
+    (head, blocks + a.iter().rev().skip(blocks).zip(b.iter().rev().skip(blocks)).take_while(|(x, y)| x == y).count())
 }
 
 fn read(path: &Path) -> Result<Text, ReadError> {

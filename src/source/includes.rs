@@ -33,6 +33,11 @@ impl Includes {
         self.outlines.get_mut().expect("no holder of the lock panics").retain(|(header, _), _| *header != file);
     }
 
+    /// The files that an `#include` has led to.
+    pub fn headers(&self) -> Vec<FileId> {
+        self.outlines.read().expect("no holder of the lock panics").keys().map(|&(file, _)| file).collect()
+    }
+
     pub(super) fn outline(&self, file: FileId, fortran: bool, read: impl FnOnce() -> Outline) -> Arc<Outline> {
         let known = self.outlines.read().expect("no holder of the lock panics").get(&(file, fortran)).cloned();
         known.unwrap_or_else(|| {
@@ -57,8 +62,8 @@ impl Includes {
         folders: impl Iterator<Item = &'a Path>,
     ) -> Option<FileId> {
         folders.map(|folder| normalize(&folder.join(name))).find_map(|path| {
-            let listed = files.find(&path).filter(|file| self.named(&path).contains(file));
-            listed.or_else(|| path.is_file().then(|| files.add(&path)))
+            // A path with no file is noted too, because a file that appears there changes the answer.
+            Some(files.add(&path)).filter(|file| self.named(&path).contains(file) || path.is_file())
         })
     }
 

@@ -11,9 +11,10 @@ mod mapped;
 mod mentions;
 mod preprocess;
 mod span;
+mod stamp;
 
 pub use build::{BuildOptions, Configuration, SourceForm};
-pub use files::{Files, Position, ReadError, Text, decode};
+pub use files::{Files, Position, ReadError, Text, decode, shared_ends};
 pub use includes::Includes;
 pub use language::Language;
 pub use lexer::{Lexeme, Lexer, TokenKind, integer_value, is_word_byte, line_end};
@@ -21,3 +22,4 @@ pub use mapped::MappedText;
 pub use mentions::{Mention, mentions, openacc_uses};
 pub use preprocess::{Limit, Preprocessed, Preprocessor, hash_lines, without_comments};
 pub use span::{FileId, Span};
+pub use stamp::Stamp;

@@ -52,9 +52,7 @@ impl<'p> Linker<'p> {
     pub fn enclosing(&mut self, home: Home<'p>) -> Option<Option<Home<'p>>> {
         match home {
             Home::Routine(routine) => match routine.procedure.owner {
-                Owner::Module(module) => {
-                    Some(routine.unit.module(module).map(|module| Home::Module(routine.unit, module)))
-                }
+                Owner::Module(module) => Some(self.module_in(routine.unit, module)),
                 _ => routine.host().map(|host| Some(Home::Routine(host))),
             },
             Home::Module(unit, module) => module.parent.map(|parent| self.module(unit, parent)),
@@ -71,25 +69,32 @@ impl<'p> Linker<'p> {
         };
         let mut found: Vec<_> = home.unit().routines(name).filter(inside).collect();
         if let (Home::Module(unit, module), true, true) = (home, has_interface, found.is_empty()) {
-            let files = self.catalog.submodules(self.project, module.name).to_vec();
+            let files = self.catalog.submodules(module.name).to_vec();
             for file in self.nearest(files, unit.unit.file) {
                 found.extend(self.load(file).into_iter().flat_map(|unit| unit.routines(name)));
             }
         }
+        self.rely_on(&found);
         found
     }
 
+    fn module_in(&mut self, unit: &'p Loaded, name: Name) -> Option<Home<'p>> {
+        let module = unit.module(name)?;
+        self.pieces.insert(module.digest);
+        Some(Home::Module(unit, module))
+    }
+
     fn module(&mut self, user: &'p Loaded, name: Name) -> Option<Home<'p>> {
-        if let Some(module) = user.module(name) {
-            return Some(Home::Module(user, module));
+        if let Some(home) = self.module_in(user, name) {
+            return Some(home);
         }
         if let Some(known) = self.modules.get(&name) {
             return *known;
         }
-        let files = self.nearest(self.catalog.module_files(self.project, name).to_vec(), user.unit.file);
+        let files = self.nearest(self.catalog.module_files(name).to_vec(), user.unit.file);
         let mut homes = files.into_iter().filter_map(|file| {
             let unit = self.load(file)?;
-            Some(Home::Module(unit, unit.module(name)?))
+            self.module_in(unit, name)
         });
         let only = homes.next().filter(|_| homes.next().is_none());
         self.modules.insert(name, only);

@@ -2,16 +2,22 @@
 
 mod catalog;
 mod fortran;
+mod loaded;
 mod native;
+mod needs;
+mod overview;
 
 use std::path::Path;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use catalog::{Catalog, Loaded};
+pub use catalog::Catalog;
+pub use loaded::Loaded;
+pub use needs::{Losses, Needs};
+pub use overview::{Overview, family};
 
-use crate::ir::{Body, Module, Name, Owner, Procedure, Record, Scope, Type, Variable};
+use crate::ir::{Body, Digest, Module, Name, Owner, Procedure, Record, Scope, Type, Variable};
 use crate::project::Project;
 use crate::source::{Configuration, FileId, Language};
 
@@ -101,10 +107,14 @@ impl Entity<'_> {
     }
 }
 
+/// Says whether the text has changed again, so that an analysis of it is of no use.
+pub type Interrupt<'a> = &'a (dyn Fn() -> bool + Sync);
+
 /// Name resolution for one program under one configuration.
 pub struct Linker<'p> {
     pub project: &'p Project,
-    pub catalog: &'p Catalog,
+    pub is_interrupted: Interrupt<'p>,
+    catalog: &'p Catalog,
     configuration: &'p Configuration,
     /// The file in which the run began, which settles between several definitions.
     root: FileId,
@@ -112,25 +122,52 @@ pub struct Linker<'p> {
     definitions: FxHashMap<(FileId, Name, Option<Name>), Rc<[Routine<'p>]>>,
     modules: FxHashMap<Name, Option<Home<'p>>>,
     units: FxHashMap<FileId, &'p Loaded>,
+    /// The files that were searched but not loaded.
+    searched: Vec<FileId>,
+    /// Each module and procedure that was looked into or handed out.
+    pieces: FxHashSet<Digest>,
 }
 
 impl<'p> Linker<'p> {
-    pub fn new(project: &'p Project, catalog: &'p Catalog, configuration: &'p Configuration, root: &'p Loaded) -> Self {
-        Self {
+    pub fn new(
+        project: &'p Project,
+        catalog: &'p Catalog,
+        configuration: &'p Configuration,
+        root: Routine<'p>,
+        is_interrupted: Interrupt<'p>,
+    ) -> Self {
+        let file = root.unit.unit.file;
+        let (names, definitions, modules, searched, pieces) = Default::default();
+        let units = FxHashMap::from_iter([(file, root.unit)]);
+        let mut linker = Self {
             project,
+            is_interrupted,
             catalog,
             configuration,
-            root: root.unit.file,
-            names: FxHashMap::default(),
-            definitions: FxHashMap::default(),
-            modules: FxHashMap::default(),
-            units: FxHashMap::from_iter([(root.unit.file, root)]),
-        }
+            root: file,
+            names,
+            definitions,
+            modules,
+            units,
+            searched,
+            pieces,
+        };
+        linker.rely_on(&[root]);
+        linker
     }
 
-    /// Every file that an answer so far depends on.
-    pub fn files_read(&self) -> FxHashSet<FileId> {
-        self.units.values().flat_map(|loaded| loaded.unit.includes.iter().copied().chain([loaded.unit.file])).collect()
+    /// All that the answers so far depend on.
+    pub fn needs(&self) -> Needs {
+        let loaded = self.units.values().flat_map(|loaded| loaded.unit.includes.iter().chain([&loaded.unit.file]));
+        let files: FxHashSet<_> = loaded.chain(&self.searched).copied().collect();
+        let names: FxHashSet<_> = self.definitions.keys().map(|&(_, name, _)| name).collect();
+        let pieces = Some(self.pieces.iter().copied().collect());
+        Needs { files: files.into_iter().collect(), names: names.into_iter().collect(), pieces }
+    }
+
+    fn rely_on(&mut self, routines: &[Routine<'p>]) {
+        let with_hosts = routines.iter().flat_map(|&routine| std::iter::successors(Some(routine), |it| it.host()));
+        self.pieces.extend(with_hosts.map(|routine| routine.procedure.digest));
     }
 
     fn load(&mut self, file: FileId) -> Option<&'p Loaded> {
@@ -160,7 +197,10 @@ impl<'p> Linker<'p> {
 
     /// The files among `candidates` that belong to this program and lie nearest to its root.
     fn nearest(&self, mut candidates: Vec<FileId>, user: FileId) -> Vec<FileId> {
-        candidates.retain(|&file| file == self.root || file == user || !self.catalog.has_main(self.project, file));
+        candidates.retain(|&file| file == self.root || file == user || !self.catalog.has_main(file));
+        if candidates.len() < 2 {
+            return candidates;
+        }
         for anchor in [self.root, user] {
             let anchor = self.project.files.path(anchor);
             let closeness = |&file: &FileId| closeness(anchor, self.project.files.path(file));
@@ -178,8 +218,9 @@ impl<'p> Linker<'p> {
         }
         let mut found = self.defined_in(user, name, class);
         if found.is_empty() || class.is_some() {
-            let mut files = self.catalog.definers(self.project, user.unit.language, name).to_vec();
+            let mut files = self.catalog.definers(user.unit.language, name).to_vec();
             if let Some(class) = class {
+                self.searched.extend(&files);
                 files.retain(|&file| {
                     self.project.files.text(file).is_ok_and(|text| text.as_str().contains(class.as_str()))
                 });
@@ -196,6 +237,7 @@ impl<'p> Linker<'p> {
                 }
             }
         }
+        self.rely_on(&found);
         self.definitions.entry(key).or_insert(found.into()).clone()
     }
 

@@ -61,7 +61,8 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn is_exhausted(&mut self) -> bool {
-        let exhausted = self.steps > 4 * PROCEDURE_EFFORT && self.steps > 4 * self.effort();
+        let is_spent = self.steps > 4 * PROCEDURE_EFFORT && self.steps > 4 * self.effort();
+        let exhausted = is_spent || (self.linker.is_interrupted)();
         self.outcome.exhausted |= exhausted;
         self.state.dead |= exhausted;
         exhausted

@@ -56,7 +56,7 @@ use crate::ir::{Directive, Expr, Name};
 use crate::source::Span;
 
 /// How a run begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Start {
     /// At the program's start, with nothing on the device, following every call.
     Program,
@@ -145,8 +145,7 @@ pub fn run<'p>(linker: Linker<'p>, declared: &'p FxHashSet<Name>, root: Routine<
         outcome: Outcome::default(),
     };
     machine.run_root(root);
-    machine.outcome.files = machine.linker.files_read();
-    machine.outcome
+    Outcome { steps: machine.steps, needs: machine.linker.needs(), ..machine.outcome }
 }
 
 impl Machine<'_> {

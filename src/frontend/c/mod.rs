@@ -26,7 +26,7 @@ use tokens::Tokens;
 
 use super::Survey;
 use super::cache::Cache;
-use crate::ir::{Lazy, Module, Name, Owner, Procedure, Unit, Word, word};
+use crate::ir::{Digest, Lazy, Module, Name, Owner, Procedure, Unit, Word, word};
 use crate::source::{FileId, Language, Lexer, MappedText, Preprocessed, Span, TokenKind, hash_lines, line_end};
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Pieces {
         let mut modules: Vec<_> = runs.map(|run| self.module(&source, run, cpp)).collect();
         if !source.missing_includes.is_empty() || !source.limits.is_empty() {
             let unseen = vec![Piece { incomplete: true, ..Piece::default() }];
-            modules.push(Arc::new(module(Arc::new(unseen), Span::new(file, 0, 0))));
+            modules.push(Arc::new(module(Arc::new(unseen), Span::new(file, 0, 0), Digest::default())));
         }
         let mut flaws = pragma::ignored_lines(&source.text, &tokens);
         flaws.extend(source.limits.iter().map(|(_, limit)| piece::limit(limit.span, limit.message.clone())));
@@ -84,7 +84,7 @@ impl Pieces {
     fn procedure(&self, source: &Preprocessed, function: &Function, cpp: bool) -> Arc<Procedure> {
         let &Function { name, owner, is_local, .. } = function;
         let piece = cut_piece(source, function.bytes.clone(), cpp);
-        self.functions.get((piece, name, owner, is_local), |key| {
+        self.functions.get((piece, name, owner, is_local), |key, digest| {
             let (text, for_words, for_body) = (&key.0.text, key.clone(), key.clone());
             Procedure {
                 name,
@@ -92,6 +92,7 @@ impl Pieces {
                 is_main: name == "main" && owner == Owner::None,
                 is_local,
                 span: text.span(0..text.len()),
+                digest,
                 directives: directives(text).collect(),
                 words: Lazy::new(Box::new(move || words(for_words.0.text.as_str()))),
                 body: Lazy::new(Box::new(move || for_body.0.function())),
@@ -115,15 +116,16 @@ impl Pieces {
             }
             piece
         });
-        self.declarations.get(pieces.collect(), |pieces| module(pieces.clone(), span))
+        self.declarations.get(pieces.collect(), |pieces, digest| module(pieces.clone(), span, digest))
     }
 }
 
-fn module(pieces: Arc<Vec<Piece>>, span: Span) -> Module {
+fn module(pieces: Arc<Vec<Piece>>, span: Span, digest: Digest) -> Module {
     Module {
         name: Name::default(),
         parent: None,
         span,
+        digest,
         directives: pieces.iter().flat_map(|piece| directives(&piece.text)).collect(),
         body: Lazy::new(Box::new(move || piece::declarations(&pieces))),
     }

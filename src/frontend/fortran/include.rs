@@ -123,7 +123,7 @@ impl<'a> Includer<'a> {
         let statements = piece.items.len() + piece.includes.iter().map(|inner| inner.statements).sum::<usize>();
         let declares = piece.items.iter().all(|item| matches!(item.kind, Kind::Specification(_) | Kind::InterfaceBody));
         (declares && statements <= MAX_INCLUDED_STATEMENTS)
-            .then(|| Included { declarations: self.cache.declarations(piece), statements })
+            .then(|| Included { shared: self.cache.declarations(piece), statements })
     }
 }
 

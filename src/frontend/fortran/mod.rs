@@ -34,14 +34,14 @@ use cut::{Cutter, Part};
 use heading::Heading;
 use include::Includer;
 use kind::{Kind, UnitKind};
-use piece::Piece;
+use piece::{Piece, Shared};
 use rustc_hash::FxHashSet;
 use separate::ModuleFiles;
 use specification::Declarations;
 pub use survey::survey;
 
 use super::cache::Cache;
-use crate::ir::{Lazy, Module, Procedure, Unit};
+use crate::ir::{Digest, Lazy, Module, Procedure, Unit};
 use crate::source::fortran::{self, Layout};
 use crate::source::{FileId, Language, Preprocessor};
 
@@ -55,7 +55,7 @@ const MAX_SUBMODULES: usize = 64;
 pub struct Pieces {
     modules: Cache<Part, Module>,
     procedures: Cache<Part, Procedure>,
-    includes: Cache<Piece, Lazy<Declarations>>,
+    includes: Cache<Piece, Shared>,
     module_files: ModuleFiles,
 }
 
@@ -104,14 +104,13 @@ impl Pieces {
 
     /// A piece holds all of its text, so none is ever stale, but those of old edits pile up.
     pub fn sweep(&mut self) {
-        self.module_files = ModuleFiles::default();
         self.modules.sweep(|_| false);
         self.procedures.sweep(|_| false);
         self.includes.sweep(|_| false);
     }
 
-    fn declarations(&self, piece: Piece) -> Arc<Lazy<Declarations>> {
-        self.includes.get(piece, |piece| lazy(piece, Declarations::of))
+    fn declarations(&self, piece: Piece) -> Arc<Shared> {
+        self.includes.get(piece, |piece, digest| Shared { digest, declarations: lazy(piece, Declarations::of) })
     }
 }
 
@@ -120,17 +119,18 @@ fn lazy<K: Send + Sync + 'static, T: 'static>(key: &Arc<K>, compute: fn(&K) -> T
     Lazy::new(Box::new(move || compute(&key)))
 }
 
-fn module(part: &Arc<Part>) -> Module {
+fn module(part: &Arc<Part>, digest: Digest) -> Module {
     Module {
         name: part.name,
         parent: part.ancestor(),
         span: part.span,
+        digest,
         directives: part.piece.directives(),
         body: lazy(part, body::module),
     }
 }
 
-fn procedure(part: &Arc<Part>) -> Procedure {
+fn procedure(part: &Arc<Part>, digest: Digest) -> Procedure {
     let is_main = part.kind == UnitKind::Program && !part.is_fragment();
     Procedure {
         name: if is_main && part.name.is_empty() { "main program".into() } else { part.name },
@@ -138,6 +138,7 @@ fn procedure(part: &Arc<Part>) -> Procedure {
         is_main,
         is_local: false,
         span: part.span,
+        digest,
         directives: part.piece.directives(),
         words: lazy(&part.piece, Piece::words),
         body: lazy(part, body::procedure),

@@ -8,7 +8,7 @@ use super::kind::{Kind, Specification};
 use super::scanner::Scanner;
 use super::specification::Declarations;
 use crate::directive::Syntax;
-use crate::ir::{Lazy, Word, word};
+use crate::ir::{Digest, Lazy, Word, word};
 use crate::source::fortran::SENTINEL_LENGTH;
 use crate::source::{MappedText, Span};
 
@@ -32,17 +32,23 @@ pub struct Item {
     pub doubtful: bool,
 }
 
-/// An included file that only declares, shared by all that include it.
+/// What an included file declares, shared by all that include it.
+pub struct Shared {
+    pub digest: Digest,
+    pub declarations: Lazy<Declarations>,
+}
+
+/// An included file that only declares.
 #[derive(Clone)]
 pub struct Included {
-    pub declarations: Arc<Lazy<Declarations>>,
+    pub shared: Arc<Shared>,
     /// Its statements, with those of the files that it includes.
     pub statements: usize,
 }
 
 impl PartialEq for Included {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.declarations, &other.declarations)
+        Arc::ptr_eq(&self.shared, &other.shared)
     }
 }
 
@@ -50,7 +56,7 @@ impl Eq for Included {}
 
 impl Hash for Included {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        Arc::as_ptr(&self.declarations).hash(state);
+        self.shared.digest.hash(state);
     }
 }
 

@@ -56,7 +56,7 @@ impl Declarations {
         let result = match item.kind {
             Kind::InterfaceBody => self.interface_body(text),
             Kind::Specification(Specification::Include(index)) => {
-                self.absorb(&piece.includes[index as usize].declarations);
+                self.absorb(&piece.includes[index as usize].shared.declarations);
                 Ok(())
             }
             Kind::Specification(kind) if self.record.is_some() => self.record_statement(piece, kind, text),

@@ -103,7 +103,7 @@ fn the_search_follows_macros_and_fragments() {
         ("slip.c", "#pragma kernels\n"),
         ("call.c", "void f() { acc_copyin(a, n); }"),
     ]);
-    let found = project.frontend.openacc_files(&project.files);
+    let found = project.frontend.search(&project.files).found;
     let name = |file| Path::new(project.files.path(file).file_name().unwrap()).display();
     let shown = show::list(&found, |&(file, language)| format!("{}:{language:?}", name(file)));
     assert_eq!(shown, "by_macro.c:C by_fragment.f90:Fortran alone.h:C slip.c:C call.c:C");
@@ -148,7 +148,7 @@ const SAMPLE: &str = "#define S(x) #x\n#define ACC(x, ...) _Pragma(S(acc x)) a##
 fn spans_lie_in_the_text(text: &str) {
     for name in ["a.c", "a.cpp"] {
         let project = Project::new(&[(name, text)]);
-        project.frontend.primary_configuration(&project.files);
+        project.frontend.primary_configuration(&project.files, &project.frontend.search(&project.files).found);
         survey(text, Language::Cpp);
         let unit = project.unit(0);
         let spans = flaws(&unit).into_iter().map(|flaw| flaw.span).chain(unit.procedures.iter().map(|it| it.span));

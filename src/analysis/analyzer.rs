@@ -1,0 +1,205 @@
+//! Analyzes a project, and after a change does again only the runs that the change can reach.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::combine::{self, Runs};
+use super::hazard::HazardKind;
+use super::link::{Catalog, Interrupt, Linker, Overview, Routine};
+use super::machine::{self, Start};
+use super::outcome::Outcome;
+use super::prediction::Prediction;
+use super::readings::{Readings, Source};
+use super::roots::{Plan, Root};
+use super::{Analysis, coverage};
+use crate::ir::Name;
+use crate::project::Project;
+use crate::source::Span;
+
+/// So many steps take no longer than a keystroke may.
+const GLANCE_STEPS: usize = 12_000;
+/// What a run that has never been made is expected to take.
+const USUAL_STEPS: usize = 1_000;
+
+type RunKey = (Source, usize, Start);
+
+fn key(root: &Root) -> RunKey {
+    (root.source.clone(), root.index, root.start)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Run {
+    outcome: Outcome,
+    /// A change has voided it.
+    is_stale: bool,
+    /// It was made by this process. A stored run lacks its part of the prediction.
+    #[serde(skip)]
+    predicts: bool,
+}
+
+/// The results that outlast a change.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memo {
+    readings: Readings,
+    /// The globals and `COMMON` blocks that some `declare` of the project names.
+    declared: FxHashSet<Name>,
+    runs: FxHashMap<RunKey, Run>,
+}
+
+/// A first look at an edit that takes long to follow through the project.
+pub struct Glance {
+    /// It lacks the hazards of the runs that are still to be made.
+    pub analysis: Analysis,
+    /// The edited procedures.
+    pub edited: Vec<Span>,
+}
+
+pub struct Analyzer {
+    catalog: Catalog,
+    memo: Memo,
+    /// None until the edits are taken in.
+    plan: Option<Plan>,
+    edits: Vec<Span>,
+    /// How many steps its runs have taken.
+    pub steps: usize,
+}
+
+impl Analyzer {
+    pub fn new(project: &Project) -> Self {
+        Self::resume(project, Default::default())
+    }
+
+    /// Goes on from the [`Self::knowledge`] of another, once it is told of each change since.
+    pub fn resume(project: &Project, (overview, memo): (Overview, Memo)) -> Self {
+        Self { catalog: Catalog::new(project, overview), memo, plan: None, edits: Vec::new(), steps: 0 }
+    }
+
+    pub fn knowledge(&self) -> (&Overview, &Memo) {
+        (&self.catalog.overview, &self.memo)
+    }
+
+    /// Takes note that the text of a file has changed, though not outside `edit`.
+    pub fn note(&mut self, edit: Span) {
+        self.edits.push(edit);
+        self.plan = None;
+    }
+
+    /// None if it was interrupted. The runs that it finished are kept.
+    pub fn analyze(&mut self, project: &Project, predicts: bool, is_interrupted: Interrupt) -> Option<Analysis> {
+        self.with_plan(project, |analyzer, plan| {
+            let mut pending: Vec<&Root> =
+                plan.roots.iter().filter(|root| analyzer.fresh(root, predicts).is_none()).collect();
+            // The long runs go first, so that the threads finish together.
+            pending.sort_by_key(|root| root.start != Start::Program);
+            analyzer.run_all(project, &pending, is_interrupted);
+            let outcomes = plan.roots.iter().map(|root| Some((root, analyzer.fresh(root, predicts)?)));
+            Some(analyzer.combine(project, plan, outcomes.collect::<Option<_>>()?, predicts))
+        })
+    }
+
+    /// Makes only the runs nearest to `edits`, or returns `None` if all of them are quick enough.
+    pub fn glance(&mut self, project: &Project, edits: &[Span]) -> Option<Glance> {
+        self.with_plan(project, |analyzer, plan| {
+            let cost = |root: &Root| analyzer.memo.runs.get(&key(root)).map_or(USUAL_STEPS, |run| run.outcome.steps);
+            let mut near: Vec<&Root> = plan.roots.iter().filter(|root| analyzer.fresh(root, false).is_none()).collect();
+            if near.iter().map(|root| cost(root)).sum::<usize>() <= GLANCE_STEPS {
+                return None;
+            }
+            let is_edited = |root: &Root| edits.iter().any(|edit| edit.touches(root.span));
+            let edited = near.iter().filter(|root| is_edited(root)).map(|root| root.span).collect();
+            near.retain(|root| root.start == Start::Procedure && edits.iter().any(|edit| edit.file == root.span.file));
+            near.sort_by_key(|root| !is_edited(root));
+            let mut spent = 0;
+            near.retain(|root| {
+                let is_first = spent == 0 && is_edited(root);
+                spent += cost(root).max(1);
+                is_first || spent <= GLANCE_STEPS
+            });
+            analyzer.run_all(project, &near, &|| false);
+            Some(Glance { analysis: analyzer.combine_so_far(project, plan), edited })
+        })
+    }
+
+    fn with_plan<T>(&mut self, project: &Project, work: impl FnOnce(&mut Self, &Plan) -> T) -> T {
+        let plan = self.plan.take().unwrap_or_else(|| self.take_in_edits(project));
+        let result = work(self, &plan);
+        self.plan = Some(plan);
+        result
+    }
+
+    fn take_in_edits(&mut self, project: &Project) -> Plan {
+        let losses = self.catalog.update(project, &std::mem::take(&mut self.edits));
+        let Memo { readings, declared, runs } = &mut self.memo;
+        readings.forget(&losses);
+        let plan = Plan::new(project, &self.catalog, readings);
+        let names = readings.holdings(&plan.sources).flat_map(|holding| &holding.declared).copied().collect();
+        let is_redeclared = std::mem::replace(declared, names) != *declared;
+        let keys: FxHashSet<RunKey> = plan.roots.iter().map(key).collect();
+        runs.retain(|key, run| {
+            run.is_stale |= is_redeclared || losses.void(&run.outcome.needs);
+            keys.contains(key)
+        });
+        plan
+    }
+
+    fn fresh(&self, root: &Root, predicts: bool) -> Option<&Outcome> {
+        let run = self.memo.runs.get(&key(root))?;
+        (!run.is_stale && (run.predicts || !predicts)).then_some(&run.outcome)
+    }
+
+    fn run_all(&mut self, project: &Project, roots: &[&Root], is_interrupted: Interrupt) {
+        let run = |root: &&Root| {
+            let outcome = (!is_interrupted()).then(|| self.run(project, root, is_interrupted))?;
+            (!is_interrupted()).then(|| (key(root), Run { outcome, is_stale: false, predicts: true }))
+        };
+        let runs: Vec<_> = roots.iter().par_bridge().filter_map(run).collect();
+        self.steps += runs.iter().map(|(_, run)| run.outcome.steps).sum::<usize>();
+        self.memo.runs.extend(runs);
+    }
+
+    fn run(&self, project: &Project, root: &Root, is_interrupted: Interrupt) -> Outcome {
+        let unit = root.source.load(project, &self.catalog);
+        let routine = Routine { unit, procedure: &unit.unit.procedures[root.index] };
+        let configuration = root.source.configuration(&self.catalog);
+        let linker = Linker::new(project, &self.catalog, configuration, routine, is_interrupted);
+        let outcome = match routine.body().syntax_error {
+            Some(_) => Outcome { needs: linker.needs(), ..Outcome::default() },
+            None => machine::run(linker, &self.memo.declared, routine, root.start),
+        };
+        Outcome { rests: combine::rests(routine.body()), ..outcome }
+    }
+
+    fn combine(&self, project: &Project, plan: &Plan, outcomes: Vec<(&Root, &Outcome)>, predicts: bool) -> Analysis {
+        let exhausted = outcomes.iter().filter(|(_, outcome)| outcome.exhausted).map(|(root, _)| root.span);
+        let stock = coverage::take_stock(&self.memo.readings, &plan.sources, &exhausted.collect());
+        let runs = Runs::new(outcomes);
+        Analysis {
+            coverage: stock.coverage,
+            prediction: if predicts { runs.prediction(&project.files) } else { Prediction::default() },
+            directives: stock.directives,
+            flaws: stock.flaws,
+            hazards: runs.hazards(),
+        }
+    }
+
+    /// Combines the fresh runs, on the assumption that each program still reaches the procedures that it did.
+    fn combine_so_far(&self, project: &Project, plan: &Plan) -> Analysis {
+        let now: FxHashMap<_, _> = plan.roots.iter().map(|it| ((it.span.file, it.span.start), it.span)).collect();
+        let renew =
+            |spans: &FxHashSet<Span>| spans.iter().filter_map(|it| now.get(&(it.file, it.start))).copied().collect();
+        let stale = |root| {
+            let old =
+                &self.memo.runs.get(&key(root)).filter(|run| run.is_stale && root.start == Start::Program)?.outcome;
+            let (entered, skipped) = (renew(&old.entered), renew(&old.skipped));
+            Some((root, Outcome { entered, skipped, exhausted: old.exhausted, ..Outcome::default() }))
+        };
+        let programs: Vec<_> = plan.roots.iter().filter_map(stale).collect();
+        let fresh = plan.roots.iter().filter_map(|root| Some((root, self.fresh(root, false)?)));
+        let outcomes = fresh.chain(programs.iter().map(|(root, outcome)| (*root, outcome)));
+        let mut analysis = self.combine(project, plan, outcomes.collect(), false);
+        // A transfer is redundant only if every run finds it so.
+        analysis.hazards.retain(|hazard| !matches!(hazard.kind, HazardKind::Redundant { .. }));
+        analysis
+    }
+}

@@ -1,0 +1,90 @@
+//! A unit with its names indexed.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Entity, Home, Routine};
+use crate::ir::{Module, Name, Unit};
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Variable,
+    Record,
+    Alias,
+    Procedure,
+}
+
+pub struct Loaded {
+    pub unit: Arc<Unit>,
+    procedures: FxHashMap<Name, SmallVec<[u32; 2]>>,
+    /// The first Fortran module of each name.
+    modules: FxHashMap<Name, u32>,
+    /// C: the piece, the kind and the place in that piece of each file-scope name.
+    declarations: OnceLock<FxHashMap<Name, (u32, Kind, u32)>>,
+}
+
+impl Loaded {
+    pub(super) fn new(unit: Arc<Unit>) -> Self {
+        let mut procedures = FxHashMap::<_, SmallVec<_>>::default();
+        for (index, procedure) in unit.procedures.iter().enumerate() {
+            procedures.entry(procedure.name).or_default().push(index as u32);
+        }
+        let modules =
+            unit.modules.iter().enumerate().rev().map(|(index, module)| (module.name, index as u32)).collect();
+        Self { unit, procedures, modules, declarations: OnceLock::new() }
+    }
+
+    pub fn all_routines(&self) -> impl Iterator<Item = Routine<'_>> {
+        self.unit.procedures.iter().map(|procedure| Routine { unit: self, procedure })
+    }
+
+    pub fn routines(&self, name: Name) -> impl Iterator<Item = Routine<'_>> {
+        let indices = self.procedures.get(&name).into_iter().flatten();
+        indices.map(|&index| Routine { unit: self, procedure: &self.unit.procedures[index as usize] })
+    }
+
+    pub fn module(&self, name: Name) -> Option<&Module> {
+        self.modules.get(&name).map(|&index| &*self.unit.modules[index as usize])
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.unit.modules.iter().any(|module| module.body.scope.incomplete)
+    }
+
+    pub fn file_scope(&self, name: Name) -> Option<Entity<'_>> {
+        let &(piece, kind, index) = self.declarations.get_or_init(|| self.index_declarations()).get(&name)?;
+        let (scope, home) = (&self.unit.modules[piece as usize].body.scope, Home::File(self));
+        Some(match kind {
+            Kind::Variable => Entity::Variable(&scope.variables[index as usize], home),
+            Kind::Record => Entity::Record(&scope.records[index as usize], home),
+            Kind::Alias => Entity::Alias(&scope.aliases[index as usize].1, home),
+            Kind::Procedure => Entity::Declared,
+        })
+    }
+
+    /// A record outranks the rest: a variable that shares its name is found by [`Loaded::variable`].
+    fn index_declarations(&self) -> FxHashMap<Name, (u32, Kind, u32)> {
+        let mut names = FxHashMap::default();
+        for kind in [Kind::Procedure, Kind::Alias, Kind::Variable, Kind::Record] {
+            for (piece, module) in self.unit.modules.iter().enumerate() {
+                let scope = &module.body.scope;
+                let listed: Vec<Name> = match kind {
+                    Kind::Variable => scope.variables.iter().map(|it| it.name).collect(),
+                    Kind::Record => scope.records.iter().map(|it| it.name).collect(),
+                    Kind::Alias => scope.aliases.iter().map(|it| it.0).collect(),
+                    Kind::Procedure => scope.procedures.clone(),
+                };
+                names.extend(listed.into_iter().zip(0..).map(|(name, index)| (name, (piece as u32, kind, index))));
+            }
+        }
+        names
+    }
+
+    /// C's `struct grid grid;`.
+    pub fn variable(&self, name: Name) -> Option<Entity<'_>> {
+        let mut variables = self.unit.modules.iter().rev().flat_map(|module| &module.body.scope.variables);
+        variables.find(|it| it.name == name).map(|it| Entity::Variable(it, Home::File(self)))
+    }
+}

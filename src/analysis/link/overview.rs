@@ -1,0 +1,141 @@
+//! What the raw text of the whole project settles: where OpenACC is, who defines what, and the macros to assume.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::frontend::{Frontend, Search, Survey, survey};
+use crate::ir::Name;
+use crate::project::Project;
+use crate::source::{Configuration, FileId, Language, hash_lines};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Overview {
+    search: Option<Search>,
+    /// The size and the survey of each source file, in the languages that have OpenACC.
+    surveys: FxHashMap<FileId, (usize, Survey)>,
+    pub primary: Configuration,
+    /// The further configurations of each OpenACC file that has `#` lines.
+    others: FxHashMap<FileId, Vec<Configuration>>,
+    /// The included files that the choice of configurations may rest on.
+    headers: FxHashSet<FileId>,
+}
+
+/// How an update has changed the overview.
+#[derive(Default)]
+pub struct News {
+    /// The external procedures that a file now defines, or defines no more.
+    pub procedures: FxHashSet<Name>,
+    pub programs: bool,
+    pub modules: bool,
+    pub primary: bool,
+    /// Some survey is new or differs.
+    pub surveys: bool,
+}
+
+/// Fortran is one family, and C with C++ the other.
+pub fn family(language: Language) -> usize {
+    usize::from(language == Language::Fortran)
+}
+
+impl Overview {
+    pub fn openacc_files(&self) -> &[(FileId, Language)] {
+        self.search.as_ref().map_or(&[], |search| &search.found)
+    }
+
+    pub fn other_configurations(&self, file: FileId) -> &[Configuration] {
+        self.others.get(&file).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_in_use(&self, configuration: &Configuration) -> bool {
+        *configuration == self.primary || self.others.values().any(|others| others.contains(configuration))
+    }
+
+    /// Each surveyed file of a family with its size, in order of path.
+    pub fn surveys<'a>(
+        &'a self,
+        project: &'a Project,
+        language: Language,
+    ) -> impl Iterator<Item = (FileId, &'a (usize, Survey))> {
+        let is_kin =
+            move |&&file: &&FileId| Language::of(project.files.path(file)).map(family) == Some(family(language));
+        project.sources.iter().filter(is_kin).filter_map(|&file| Some((file, self.surveys.get(&file)?)))
+    }
+
+    /// Catches up with the project, in which no files but `changed` differ from the last time.
+    pub fn update(&mut self, project: &Project, frontend: &Frontend, changed: &FxHashSet<FileId>) -> News {
+        let mut news = News::default();
+        for &file in changed {
+            self.survey_again(project, file, &mut news);
+        }
+        let holds =
+            |search: &Search| !news.programs && changed.par_iter().all(|&it| search.holds_for(&project.files, it));
+        let mut is_relisted = false;
+        if !self.search.as_ref().is_some_and(holds) {
+            let search = frontend.search(&project.files);
+            is_relisted = search.found != self.openacc_files();
+            self.search = Some(search);
+            news.surveys |= self.survey_the_rest(project);
+        }
+        let is_sweeping = is_relisted || changed.iter().any(|file| self.headers.contains(file));
+        news.primary = self.configure(project, frontend, |file| is_sweeping || changed.contains(&file));
+        news
+    }
+
+    fn survey_again(&mut self, project: &Project, file: FileId, news: &mut News) {
+        let Some((known, now)) = self.surveys.get_mut(&file).and_then(|known| Some((known, measure(project, file)?)))
+        else {
+            return;
+        };
+        let ((_, old), new) = (std::mem::replace(known, now), &known.1);
+        if old != *new {
+            let [before, after] = [&old, new].map(|it| it.procedures.iter().copied().collect::<FxHashSet<_>>());
+            news.procedures.extend(before.symmetric_difference(&after));
+            news.programs |= old.has_main != new.has_main;
+            news.modules |= old.modules != new.modules;
+            news.surveys = true;
+        }
+    }
+
+    /// Says whether any file was left to survey.
+    fn survey_the_rest(&mut self, project: &Project) -> bool {
+        let families: FxHashSet<_> = self.openacc_files().iter().map(|&(_, language)| family(language)).collect();
+        let is_due = |&&file: &&FileId| {
+            !self.surveys.contains_key(&file)
+                && Language::of(project.files.path(file)).is_some_and(|own| families.contains(&family(own)))
+        };
+        let due = project.sources.par_iter().filter(is_due);
+        let surveys: Vec<_> = due.filter_map(|&file| Some((file, measure(project, file)?))).collect();
+        let any = !surveys.is_empty();
+        self.surveys.extend(surveys);
+        any
+    }
+
+    /// Chooses the configurations again if a file that is due has a say. Says whether the primary one has changed.
+    fn configure(&mut self, project: &Project, frontend: &Frontend, is_due: impl Fn(FileId) -> bool + Sync) -> bool {
+        let files = &project.files;
+        let has_say = |&(file, _): &(FileId, Language)| match is_due(file) {
+            true => files.text(file).is_ok_and(|text| hash_lines(text.as_str()).next().is_some()),
+            false => self.others.contains_key(&file),
+        };
+        let subjects: Vec<_> = self.openacc_files().iter().copied().filter(has_say).collect();
+        if !subjects.iter().map(|(file, _)| file).chain(self.others.keys()).any(|&file| is_due(file)) {
+            return false;
+        }
+        let primary = frontend.primary_configuration(files, &subjects);
+        let is_new = primary != self.primary;
+        let others = |&(file, language): &(FileId, Language)| match self.others.get(&file) {
+            Some(known) if !is_new && !is_due(file) => (file, known.clone()),
+            _ => (file, frontend.other_configurations(files, file, language, &project.build_options(file), &primary)),
+        };
+        self.others = subjects.par_iter().map(others).collect();
+        self.primary = primary;
+        self.headers.extend(frontend.headers());
+        is_new
+    }
+}
+
+fn measure(project: &Project, file: FileId) -> Option<(usize, Survey)> {
+    let text = project.files.text(file).map_or("", |text| text.as_str());
+    Some((text.len(), survey(text, Language::of(project.files.path(file))?)))
+}
