@@ -6,6 +6,7 @@ mod check;
 mod fix;
 mod generated;
 mod hardening;
+mod incremental;
 mod scratch;
 mod server;
 mod settings;

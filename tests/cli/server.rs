@@ -17,13 +17,13 @@ struct Editor {
 }
 
 impl Editor {
-    fn new(text: &str) -> Self {
-        let project = Scratch::new(&[("a.c", "")]);
+    fn new(name: &str, text: &str) -> Self {
+        let project = Scratch::new(&[(name, "")]);
         let mut server = project.command("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
         let uri = format!(
             "file:///{}",
-            acclint::report::encode_path(project.path("a.c").to_str().unwrap().trim_start_matches('/'))
+            acclint::report::encode_path(project.path(name).to_str().unwrap().trim_start_matches('/'))
         );
         let mut editor = Self { server, replies, uri, version: 0, _project: project };
         editor.send(Request::new(0.into(), "initialize".into(), json!({"capabilities": {}})));
@@ -48,13 +48,18 @@ impl Editor {
         self.version += 1;
         let document = json!({"uri": self.uri, "version": self.version});
         self.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": [{"text": text}]}));
+        self.next_findings().len()
+    }
+
+    /// The next findings that are published for the present text.
+    fn next_findings(&mut self) -> Vec<Value> {
         loop {
             if let Message::Notification(Notification { method, params }) =
                 Message::read(&mut self.replies).unwrap().unwrap()
             {
                 assert_eq!(method, "textDocument/publishDiagnostics", "{params}");
                 if params["version"] == self.version {
-                    return params["diagnostics"].as_array().unwrap().len();
+                    return params["diagnostics"].as_array().unwrap().clone();
                 }
             }
         }
@@ -69,7 +74,7 @@ impl Editor {
 
 #[test]
 fn survives_a_program_typed_letter_by_letter() {
-    let mut editor = Editor::new("");
+    let mut editor = Editor::new("a.c", "");
     for length in 0..WRONG.len() {
         editor.findings_after(&WRONG[..length]);
     }
@@ -77,22 +82,62 @@ fn survives_a_program_typed_letter_by_letter() {
     editor.quit();
 }
 
+/// A program of 400 steps, which takes too long to run at each keystroke.
+fn long_program() -> String {
+    let step = |number| {
+        let work = "a(i) = a(i) + 1\n".repeat(30);
+        format!(
+            "subroutine step{number}(a)\nreal a(9)\n!$acc parallel loop present(a)\ndo i = 1, 9\n{work}end do\nend\n"
+        )
+    };
+    let calls: String = (0..400).map(|number| format!("call step{number}(a)\n")).collect();
+    let main = format!(
+        "program p\nreal a(9)\na = 0\n!$acc data copyin(a)\n{calls}call fetch(a)\nprint *, a\n!$acc end data\nend\n"
+    );
+    format!(
+        "subroutine fetch(a)\nreal a(9)\n!$acc update self(a)\nend\n{}{main}",
+        (0..400).map(step).collect::<String>()
+    )
+}
+
+#[test]
+fn a_long_file_gets_the_edited_procedures_findings_first_and_then_all() {
+    let text = long_program();
+    let mut editor = Editor::new("a.f90", &text);
+    assert_eq!(editor.next_findings(), [Value::Null; 0]);
+    let text = text.replace("update self(a)", "update self(a(1:10))").replace("step7(a)\nreal", "step7(a)\n\nreal");
+    assert_eq!(editor.findings_after(&text), 1);
+    let text = text.replace("!$acc update self(a(1:10))", "");
+    assert_eq!(editor.findings_after(&text), 0);
+    let found = editor.next_findings();
+    let line = text.lines().position(|line| line == "print *, a").unwrap();
+    assert_eq!((found.len(), &found[0]["code"]), (1, &json!("stale-host-read")));
+    assert_eq!(
+        found[0]["range"],
+        json!({"start": {"line": line, "character": 9}, "end": {"line": line, "character": 10}})
+    );
+    // It stays while another procedure is edited.
+    assert_eq!(editor.findings_after(&text.replace("step9(a)\nreal", "step9(a)\n! note\nreal")), 1);
+    editor.quit();
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_is_flat_over_ten_thousand_edits() {
-    let mut editor = Editor::new(WRONG);
-    let mut kilobytes_after = |edits: std::ops::Range<usize>| {
-        for edit in edits {
-            assert_eq!(
-                editor.findings_after(&format!("{}/* {edit:2000} */", WRONG.replace("sum", &format!("sum{edit}")))),
-                1
-            );
-        }
-        let status = std::fs::read_to_string(format!("/proc/{}/status", editor.server.id())).unwrap();
-        status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<usize>().unwrap()
-    };
-    let (early, late) = (kilobytes_after(0..1_000), kilobytes_after(1_000..10_000));
-    // Keeping each edit's text alone would take 20 MB.
-    assert!(late < early + 10_000, "{early} kB grew to {late} kB");
-    editor.quit();
+    const FORTRAN: &str = "subroutine s(sum)\nreal points(64)\n!$acc update self(points(65))\nend\n";
+    for (name, text, comment) in [("a.c", WRONG, "//"), ("a.f90", FORTRAN, "!")] {
+        let mut editor = Editor::new(name, text);
+        let mut kilobytes_after = |edits: std::ops::Range<usize>| {
+            for edit in edits {
+                let text = format!("{}{comment} {edit:2000}", text.replace("sum", &format!("sum{edit}")));
+                assert_eq!(editor.findings_after(&text), 1);
+            }
+            let status = std::fs::read_to_string(format!("/proc/{}/status", editor.server.id())).unwrap();
+            status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<usize>().unwrap()
+        };
+        let (early, late) = (kilobytes_after(0..1_000), kilobytes_after(1_000..10_000));
+        // Keeping each edit's text alone would take 20 MB.
+        assert!(late < early + 10_000, "{name}: {early} kB grew to {late} kB");
+        editor.quit();
+    }
 }
