@@ -129,7 +129,7 @@ pub enum HazardKind {
         directive: Span,
         whereabouts: Whereabouts,
         inferable: bool,
-        /// The directive gives a section for other pointers.
+        /// A `present` list names all the kernel's other arrays.
         is_left_out: bool,
     },
     GlobalWithoutDeclare {

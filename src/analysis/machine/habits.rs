@@ -2,10 +2,14 @@
 
 use super::Machine;
 use super::memory::Storage;
+use super::value::Place;
 use crate::analysis::device::ObjectId;
-use crate::analysis::hazard::{HazardKind, Release};
+use crate::analysis::hazard::{HazardKind, Release, Whereabouts};
 use crate::analysis::symbolic::Test;
-use crate::ir::{Body, ClauseKind, Directive, DirectiveKind, Expr, StmtKind, walk_statements};
+use crate::ir::{
+    Body, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Operand, Stmt, StmtKind, walk_expressions,
+    walk_statements,
+};
 use crate::source::Span;
 
 /// This many directives with one `if` make a habit.
@@ -76,5 +80,65 @@ impl<'p> Machine<'p> {
         let mut hazard = self.hazard(kind, symbol, span, None);
         (hazard.certain, hazard.section) = (false, Some(symbol.to_string()).filter(|_| self.in_fortran()));
         self.report(hazard);
+    }
+
+    /// Reports the one array of a kernel that its `present` list leaves out.
+    pub(super) fn check_left_out(
+        &mut self,
+        directive: &Directive,
+        visible: &[&Directive],
+        body: &[Stmt],
+        first_use: &Expr,
+        pointer: &Place<'p>,
+    ) {
+        let (mut indexed, mut is_shared) = (Vec::new(), self.object(pointer.object).declared);
+        walk_expressions(body, &mut |expr| {
+            if let ExprKind::Index(base, _) = &expr.kind {
+                indexed.extend(base.name());
+            }
+        });
+        let mut operands = visible.iter().flat_map(|it| it.operands());
+        let has_list = operands.any(|(clause, it)| {
+            clause.kind == ClauseKind::Present
+                && it.text.contains(':')
+                && it.expr.root().name().is_some_and(|name| indexed.contains(&name))
+        });
+        if let Some(target) = self.peek(pointer).target() {
+            is_shared |= target.on_device || self.object(target.object).storage == Storage::Device;
+        }
+        let has_default = visible.iter().any(|it| it.has(ClauseKind::DefaultPresent));
+        if has_list
+            && !has_default
+            && !is_shared
+            && self.is_discrete()
+            && first_use.name().is_some_and(|it| indexed.contains(&it))
+        {
+            let whereabouts = Whereabouts::Unknown;
+            let kind = HazardKind::UnmappedPointer {
+                directive: directive.span,
+                whereabouts,
+                inferable: true,
+                is_left_out: true,
+            };
+            self.report_at(kind, self.symbol_of(first_use), first_use.span, pointer.object);
+        }
+    }
+
+    /// Whether the kernel's own clauses copy another member of the record that holds this pointer, and name neither.
+    pub(super) fn is_forgotten_member(&self, expr: &Expr) -> bool {
+        let Some(directive) =
+            self.kernel.as_ref().filter(|it| it.frame + 1 == self.frames.len()).and_then(|it| it.directive)
+        else {
+            return false;
+        };
+        let (root, symbol) = (expr.root().name(), self.symbol_of(expr));
+        let is_kin = |(_, it): &(&Clause, &Operand)| it.expr.root().name() == root;
+        let is_parent = |name: &str| symbol.get(..name.len()).is_some_and(|head| head.eq_ignore_ascii_case(name));
+        let all = self.frame().routine.map(|it| directives(it.body())).unwrap_or_default();
+        let is_copied = |(clause, _): (&Clause, &Operand)| {
+            matches!(clause.kind, ClauseKind::Copy | ClauseKind::CopyIn | ClauseKind::CopyOut)
+        };
+        directive.operands().filter(is_kin).any(is_copied)
+            && !all.iter().flat_map(|it| it.operands()).filter(is_kin).any(|(_, it)| is_parent(&it.symbol))
     }
 }

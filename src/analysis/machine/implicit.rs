@@ -114,7 +114,7 @@ impl<'p> Machine<'p> {
             .map(|it| it.kind)
             .find(|it| matches!(it, ClauseKind::DefaultNone | ClauseKind::DefaultPresent));
         let (uses, counters) = uses(directive, body);
-        let (mut items, mut needs_this) = (Vec::new(), None);
+        let (mut items, mut needs_this, mut unlisted) = (Vec::new(), None, Vec::new());
         for Use { name, expr, is_reduced, is_applied } in uses {
             let term =
                 if is_applied { self.known_name(name).unwrap_or(Term::UNKNOWN) } else { self.name(name, expr.span) };
@@ -152,6 +152,7 @@ impl<'p> Machine<'p> {
                 }) {
                     kernel.bare_pointers.push(slot.object);
                 }
+                unlisted.extend(listed.is_empty().then_some((expr, slot.clone())));
                 self.privatize(
                     kernel,
                     name,
@@ -214,6 +215,9 @@ impl<'p> Machine<'p> {
                     self.implicit_origin(directive, ClauseKind::FirstPrivate, expr),
                 ),
             }
+        }
+        if let [(expr, pointer)] = &unlisted[..] {
+            self.check_left_out(directive, &visible, body, expr, pointer);
         }
         let names_this = visible
             .iter()

@@ -264,6 +264,12 @@ impl<'p> Machine<'p> {
                 }
                 true
             }
+            (Status::Unknown, Some(via))
+                if !via.is_variable && !self.object(id).untracked && self.is_forgotten_member(expr) =>
+            {
+                self.report_absent(place, Some(via), &Guard::default(), Verdict::Plausible, expr);
+                false
+            }
             (Status::Absent(guard, verdict), via) => {
                 self.report_absent(place, via, &guard, verdict, expr);
                 false
@@ -320,9 +326,6 @@ impl<'p> Machine<'p> {
         let (Some(via), frame) = (place.via, self.frames.len() - 1) else { return true };
         self.kernel.iter_mut().for_each(|kernel| kernel.bare_pointers.retain(|&id| id != via.object));
         let symbol = self.object(via.object).name;
-        let visible = self.frame().regions.iter().copied().chain(self.kernel.as_ref().and_then(|it| it.directive));
-        let is_left_out = visible.clone().flat_map(|it| it.operands()).any(|(_, it)| it.text.contains(':'))
-            && !visible.flat_map(|it| it.operands()).any(|(_, it)| it.expr.root().name() == Some(symbol));
         let (bytes, inferable) = (self.object(place.object).bytes.clone(), hull.bytes.is_known());
         let needed = match place.member {
             _ if bytes.is_known() => Interval { start: Poly::ZERO, end: bytes },
@@ -330,7 +333,7 @@ impl<'p> Machine<'p> {
             _ => Interval::UNKNOWN,
         };
         let mut hazard = self.hazard(
-            HazardKind::UnmappedPointer { directive, whereabouts, inferable, is_left_out },
+            HazardKind::UnmappedPointer { directive, whereabouts, inferable, is_left_out: false },
             symbol,
             expr.span,
             Some(place.object),

@@ -99,6 +99,7 @@ impl<'p> Machine<'p> {
         self.qualify(&mut hazard, guard, *verdict);
         hazard.certain &= !self.side_unknown;
         hazard.section = Some(origin.text.to_string());
+        self.locate_owner(&mut hazard, &item.place);
         self.report(hazard);
         self.lose_track(id);
         false

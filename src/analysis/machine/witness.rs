@@ -174,4 +174,23 @@ impl<'p> Machine<'p> {
         self.outcome.sightings.retain(|sighting| !sighting.withdrawn);
         self.outcome.lost_sight = self.start == super::Start::Program && self.globals.disturbed;
     }
+
+    /// Names data that came in as an argument as the caller does that has it as its own.
+    pub(super) fn locate_owner(&mut self, hazard: &mut Hazard, place: &Place<'p>) {
+        for index in (0..self.frames.len()).rev() {
+            let (Some(routine), Some((symbol, section))) =
+                (self.frames[index].routine, self.designate(index, place.object, place.member))
+            else {
+                return;
+            };
+            let root = symbol.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+            if !routine.body().parameters.iter().any(|it| it.name.eq_ignore_ascii_case(root)) {
+                if index + 1 < self.frames.len() {
+                    hazard.call = Some(self.event_in(index, self.frames[index].calling));
+                    (hazard.symbol, hazard.section) = (symbol, section);
+                }
+                return;
+            }
+        }
+    }
 }

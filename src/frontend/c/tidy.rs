@@ -157,6 +157,15 @@ impl<'a> Tidy<'a> {
                 self.blank(index, index);
                 self.blank(index + 2, index + 2);
             }
+            // Nor is `(j * (m)) + i`.
+            "(" if tokens.before(index) == "*"
+                && tokens.is_name(index + 1)
+                && tokens.text(index + 2) == ")"
+                && tokens.text(index + 3) == ")" =>
+            {
+                self.blank(index, index);
+                self.blank(index + 2, index + 2);
+            }
             // `i < 0 || j > (n)` calls no template.
             "<" if cpp && self.is_comparison(index) => self.fill(tokens.bytes(index, index), b'>'),
             // The grammar has no pointers in `new T *[n]`.

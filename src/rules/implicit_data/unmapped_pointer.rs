@@ -41,8 +41,7 @@ fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
 let HazardKind::UnmappedPointer { directive, whereabouts, inferable, is_left_out } = &hazard.kind else { return None };
 let severity = match (context.project.compiler(), whereabouts) {
-(Some(Compiler::Nvhpc), Whereabouts::Present) => return None,
-(None, Whereabouts::Present) if !is_left_out => return None,
+(Some(Compiler::Nvhpc) | None, Whereabouts::Present) => return None,
 (Some(Compiler::Nvhpc), _) if *inferable => return None,
 (Some(Compiler::Gcc), _) => Severity::Error,
 (_, Whereabouts::Absent) => Severity::Warning,

@@ -33,6 +33,8 @@ Use instead:
     check: Some(check),
 };
 
+const STOPS: &str = "the runtime stops the program, saying that the data is not present";
+
 fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
         if let HazardKind::Unguarded { flag, directive, example } = &hazard.kind {
@@ -41,7 +43,7 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             let found =
                 found.label("this runs either way").see(*example, "every other directive here depends on the flag");
             let clause = format!("if({flag})");
-            let found = found.note("the runtime stops the program, saying that the data is not present");
+            let found = found.note(STOPS);
             return Some(found.fix(
                 format!("add `{clause}`"),
                 false,
@@ -50,6 +52,16 @@ fn check(context: &Context) -> Vec<Diagnostic> {
         }
         let HazardKind::NotPresent { origin, released } = &hazard.kind else { return None };
         let verb = if hazard.certain { "is not" } else { "may not be" };
+        if let Some(call) = &hazard.call {
+            let found = RULE
+                .at(call.span, format!("`{}` {verb} on the device", hazard.symbol))
+                .label("this call needs it there");
+            let found = released
+                .iter()
+                .fold(found.storage(hazard), |found, released| found.clause(released, "removed it here"));
+            let found = found.clause(origin, "needs it there").note(STOPS);
+            return Some(found.help("map it before the call, with `enter data` or a `data` region"));
+        }
         let found = RULE
             .at_clause(origin, format!("`{}` {verb} on the device", origin.symbol))
             .label(format!("{} needs it there", subject(origin)));
@@ -57,7 +69,7 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             .iter()
             .fold(found.storage(hazard), |found, released| found.clause(released, "removed it here"))
             .step(&hazard.at, "used here");
-        let found = found.note("the runtime stops the program, saying that the data is not present");
+        let found = found.note(STOPS);
         Some(match (origin.kind, origin.form) {
             (ClauseKind::UpdateSelf | ClauseKind::UpdateDevice, Form::Clause) => {
                 let edit = Edit::AddClause { directive: origin.directive, clause: "if_present".to_owned() };
