@@ -60,8 +60,7 @@ pub struct Hazard {
     pub certain: bool,
     /// The earlier branch, if it is not certain.
     pub branch: Option<Span>,
-    /// The test of a setting that leads to it, where the other setting works on the device.
-    pub variant: Option<Span>,
+    pub doubt: Option<Doubt>,
     /// The call that leads to `at`, in the procedure that also led to the cause. `symbol` is named there.
     pub call: Option<Event>,
     /// The compute construct that is running.
@@ -264,6 +263,15 @@ pub enum Why {
     /// It deletes the device copy without copying back.
     Discarded,
     TooShort,
+}
+
+/// Why the source cannot settle whether a hazard is real.
+#[derive(Clone, Copy, Debug)]
+pub enum Doubt {
+    /// It lies in one arm of this test of a setting, and the other arm works on the device.
+    Variant(Span),
+    /// So much of the program's data is never mapped that it must rely on managed memory.
+    Managed,
 }
 
 impl HazardKind {

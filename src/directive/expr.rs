@@ -50,7 +50,9 @@ fn operator(text: &str, fortran: bool) -> Option<(BinaryOp, u8)> {
     Some(match text {
         "||" | ".or." | "or" => (BinaryOp::Or, 2),
         "&&" | ".and." | "and" => (BinaryOp::And, 3),
-        "|" | "^" | "&" if !fortran => (BinaryOp::Other, 4),
+        "&" if !fortran => (BinaryOp::BitAnd, 4),
+        "|" if !fortran => (BinaryOp::BitOr, 4),
+        "^" if !fortran => (BinaryOp::Other, 4),
         "==" | ".eq." => (BinaryOp::Equal, 6 + u8::from(fortran)),
         "!=" | "/=" | ".ne." => (BinaryOp::NotEqual, 6 + u8::from(fortran)),
         "<" | ".lt." => (BinaryOp::Less, COMPARISON),

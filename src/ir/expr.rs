@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Body, Name, NumberClass, Type};
 use crate::source::Span;
 
+/// The function that a `select type` arm applies to the selector and the type. No program can spell it.
+pub const TYPE_GUARD: &str = "type is";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -113,7 +116,9 @@ pub enum BinaryOp {
     Or,
     /// C's comma operator.
     Comma,
-    /// Bit operations, concatenation, user-defined operators.
+    BitAnd,
+    BitOr,
+    /// Concatenation, exclusive or, user-defined operators.
     Other,
 }
 

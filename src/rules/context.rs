@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Diagnostic, Edit, Fix, Rule, Severity};
 use crate::analysis::Analysis;
-use crate::analysis::hazard::{Event, Form, Hazard, Missed, Origin, Trail, Why};
+use crate::analysis::hazard::{Doubt, Event, Form, Hazard, Missed, Origin, Trail, Why};
 use crate::analysis::prediction::Size;
 use crate::ir::{ClauseKind, DirectiveKind, FlawKind, Name};
 use crate::project::Project;
@@ -33,10 +33,16 @@ impl Context<'_> {
                 0..0,
                 hazard.branch.map(|span| (span, "whether it happens depends on this condition".to_owned())),
             );
-            if let Some(test) = hazard.variant {
-                found = found.severity(Severity::Note).see(test, "the other branch of this works on the device");
-                found.notes.push("this does no harm if the program refuses that setting".to_owned());
-            }
+            found = match hazard.doubt {
+                Some(Doubt::Variant(test)) => found
+                    .severity(Severity::Note)
+                    .see(test, "the other branch of this works on the device")
+                    .note("this does no harm if the program refuses that setting"),
+                Some(Doubt::Managed) => found
+                    .severity(Severity::Note)
+                    .note("the program seems to rely on managed memory; if so, set `memory = \"managed\"`"),
+                None => found,
+            };
             if let Some(configuration) = &hazard.configuration {
                 let flags: Vec<_> =
                     configuration.defines.iter().map(|(name, value)| format!("-D{name}={value}")).collect();

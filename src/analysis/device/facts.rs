@@ -135,6 +135,10 @@ pub enum Work {
     Download,
 }
 
+impl Work {
+    pub const ALL: [Work; 4] = [Work::Read, Work::Write, Work::Upload, Work::Download];
+}
+
 /// Asynchronous work that nothing has waited for.
 #[derive(Clone, Debug)]
 pub struct Pending {
@@ -145,6 +149,8 @@ pub struct Pending {
     pub event: Event,
     /// The queue as its `async` clause spells it.
     pub queue: Option<Span>,
+    /// Its mapping has been released.
+    pub is_orphan: bool,
 }
 
 impl Bounded for Pending {

@@ -83,6 +83,8 @@ pub struct Region {
     pub elements: Interval,
     /// Within each run of the fastest dimension, if there are several dimensions.
     pub lane: Interval,
+    /// Its innermost loop skips elements.
+    pub sparse: bool,
 }
 
 impl Region {
@@ -92,6 +94,7 @@ impl Region {
         whole: true,
         elements: Interval::UNKNOWN,
         lane: Interval::UNKNOWN,
+        sparse: false,
     };
 
     pub fn is_known(&self) -> bool {

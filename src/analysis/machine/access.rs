@@ -43,7 +43,10 @@ impl<'p> Machine<'p> {
         }
         let (id, object) = (place.object, self.object(place.object));
         let is_device_address = place.on_device || object.storage == Storage::Device;
-        if is_device_address && !self.side_unknown && !self.in_fortran() && self.is_discrete() && !object.untracked {
+        // Within `host_data` itself, CUDA Fortran assigns to device arrays.
+        let is_host_code =
+            || !self.in_fortran() || (place.on_device && expr.root().name().is_some_and(|it| self.bound(it).is_none()));
+        if is_device_address && !self.side_unknown && is_host_code() && self.is_discrete() && !object.untracked {
             self.report_at(HazardKind::WrongAddressSpace { wants_device: false }, self.symbol_of(expr), expr.span, id);
             return self.lose_track(id);
         }
@@ -204,7 +207,8 @@ impl<'p> Machine<'p> {
             && !presence.tables().flat_map(|table| &table.mappings).any(|mapping| mapping.fresh);
         let is_absent = presence.is_absent() || is_unseen_sum;
         // Zeros on the device are a start that the host may replace, not a result.
-        let consumed = side == Side::Device && self.is_clearing && place.whole && place.ty.rank() > 0;
+        let consumed =
+            side == Side::Device && self.is_clearing && (place.ty.rank() > 0 || self.atoms.is_loop_made(&place.offset));
         let news = (!is_absent).then(|| Fact {
             guard: self.kernel_guard(),
             time: self.tick(),

@@ -7,6 +7,7 @@ use super::Machine;
 use super::memory::Storage;
 use super::value::{Term, Ty};
 use crate::analysis::device::ObjectId;
+use crate::analysis::hazard::Doubt;
 use crate::analysis::symbolic::{Literal, Test, Time};
 use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::source::Span;
@@ -38,7 +39,7 @@ impl<'p> Machine<'p> {
         if !faults.is_empty() && self.globals.disturbed && self.kernel.is_none() && self.is_setting(condition) {
             for sighting in &mut self.outcome.sightings[faults.clone()] {
                 if sighting.hazard.kind.depends_on_flow() {
-                    sighting.hazard.variant.get_or_insert(condition.span);
+                    sighting.hazard.doubt.get_or_insert(Doubt::Variant(condition.span));
                 }
             }
         }

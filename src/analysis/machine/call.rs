@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
 use super::{Machine, Start};
-use crate::analysis::hazard::Trail;
+use crate::analysis::hazard::{Release, Trail};
 use crate::analysis::link::{Home, Routine};
 use crate::analysis::symbolic::{Literal, Meaning, Poly, Test};
-use crate::ir::{Body, DirectiveKind, Expr, Name, Owner, Type, TypeArgument, Variable};
+use crate::ir::{Body, DirectiveKind, Expr, Intent, Name, Owner, Type, TypeArgument, Variable};
 
 /// After this many steps a run follows no more calls, and after four times as many it stops.
 const PROGRAM_EFFORT: usize = 1_500_000;
@@ -93,7 +93,7 @@ impl<'p> Machine<'p> {
             self.run_directive(directive);
         }
         self.run_all(&body.statements);
-        self.check_early_returns();
+        self.check_skipped_exits(None);
         let result = body.result.as_ref().map(|variable| self.name(variable.name, variable.span));
         let mut locals = std::mem::take(&mut self.frame_mut().locals);
         locals.retain(|(local, _)| !matches!(&result, Some(Term::Place(place)) if place.object == local.object));
@@ -129,7 +129,7 @@ impl<'p> Machine<'p> {
         let template: Vec<_> = call.template.iter().map(|argument| self.type_argument(argument)).collect();
         let is_fortran = Home::Routine(routine).is_fortran();
         let mut passed = Vec::with_capacity(matched.len());
-        for (parameter, actual) in body.parameters.iter().zip(matched) {
+        for (parameter, actual) in body.parameters.iter().zip(matched.iter().copied()) {
             passed.push(actual.map(|actual| self.pass(parameter, actual, is_fortran)));
         }
         self.frame_mut().calling = call.expr.span;
@@ -150,7 +150,7 @@ impl<'p> Machine<'p> {
             let term = given.next().or_else(|| self.bound(name)).or_else(|| deduced().map(Term::Type));
             self.frame_mut().bindings.push((name, term.unwrap_or(Term::Type(Ty::Opaque(name)))));
         }
-        for (parameter, passed) in body.parameters.iter().zip(passed) {
+        for ((parameter, passed), actual) in body.parameters.iter().zip(passed).zip(matched) {
             if is_fortran {
                 let (term, present) = passed.unwrap_or((Term::Value(Value::Null), Test::Always(false)));
                 self.frame_mut().actuals.push((parameter.name, term, present));
@@ -158,11 +158,17 @@ impl<'p> Machine<'p> {
                 let default =
                     || parameter.initializer.as_ref().map_or(Term::UNKNOWN, |expr| Term::Value(self.value(expr)));
                 let passed = passed.map_or_else(default, |(term, _)| term);
-                let term = self.native_parameter(parameter, passed);
+                let copy = actual.and_then(|actual| self.copy_argument(parameter, actual));
+                let term = copy.unwrap_or_else(|| self.native_parameter(parameter, passed));
                 self.frame_mut().bindings.push((parameter.name, term));
             }
         }
+        // A procedure that runs directives is host code, whatever conditional its call stands in.
+        let is_host_code =
+            self.side_unknown && !routine.procedure.directives.is_empty() && !self.is_device_routine(routine);
+        self.side_unknown &= !is_host_code;
         let result = self.run_activation(if lambda.is_some() { Name::default() } else { routine.procedure.name }, body);
+        self.side_unknown |= is_host_code;
         self.frames.pop();
         result
     }
@@ -180,6 +186,14 @@ impl<'p> Machine<'p> {
     /// Evaluates an argument as its parameter takes it: by value, or as the place itself.
     fn pass(&mut self, parameter: &'p Variable, actual: &Actual<'p>, is_fortran: bool) -> (Term<'p>, Test) {
         let attributes = parameter.attributes;
+        if attributes.allocatable
+            && attributes.intent == Some(Intent::Out)
+            && let Term::Place(handle) = &actual.slot
+        {
+            let old = self.peek(handle);
+            self.free(&old, Release::Reallocated, actual.expr.span, Some(actual.expr));
+            self.poke(handle, Value::Null);
+        }
         if attributes.allocatable || attributes.pointer {
             return (actual.slot.clone(), actual.present);
         }
@@ -231,7 +245,7 @@ impl<'p> Machine<'p> {
         let actual =
             self.frames[frame].actuals.iter().find(|it| it.0 == variable.name).map_or(Term::UNKNOWN, |it| it.1.clone());
         let place = match actual {
-            Term::Value(value @ (Value::Null | Value::Routines(_))) => return Term::Value(value),
+            Term::Value(value @ (Value::Null | Value::Routines(_) | Value::Text(_))) => return Term::Value(value),
             Term::Value(value) if ty.rank() == 0 => return Term::Place(self.lasting_temporary(value, variable, ty)),
             Term::Place(place) => place,
             _ => return self.unknown_view(variable, &ty),

@@ -38,6 +38,8 @@ impl<'p> Machine<'p> {
             (Ty::Pointer(_), "get" | "release") => return Term::Value(self.peek(this)),
             (Ty::Pointer(_), "reset") => {
                 let value = call.actuals.first().map_or(Value::Null, |it| self.peek_actual(it));
+                let old = self.peek(this);
+                self.free(&old, Release::Freed, call.expr.span, Some(receiver));
                 self.poke(this, value);
                 return Term::UNKNOWN;
             }
@@ -77,6 +79,12 @@ impl<'p> Machine<'p> {
                 Term::UNKNOWN
             }
             "resize" if argument.same(&count) => Term::UNKNOWN,
+            "reserve" if matches!(this.ty, Ty::Vector(_)) => {
+                self.grow_vector(call, this, receiver, &count, argument);
+                let storage = self.fill_vector(this, count, call.expr.span);
+                storage.into_iter().for_each(|it| self.give_room(&it));
+                Term::UNKNOWN
+            }
             "resize" | "assign" | "push_back" | "emplace_back" if matches!(this.ty, Ty::Vector(_)) => {
                 let grown = if name.ends_with("back") { count.plus(1) } else { argument };
                 self.grow_vector(call, this, receiver, &count, grown);
@@ -108,10 +116,21 @@ impl<'p> Machine<'p> {
         }
         let is_counted = self.rounds.is_empty()
             || !matches!(call.expr.base().map(|it| &it.kind), Some(crate::ir::ExprKind::Member(_, name)) if name.ends_with("back"));
-        if let Some(storage) = self.fill_vector(vector, if is_counted { grown } else { Poly::UNKNOWN }, call.expr.span)
-            && was_mapped
-        {
+        let Some(storage) = self.fill_vector(vector, if is_counted { grown } else { Poly::UNKNOWN }, call.expr.span)
+        else {
+            return;
+        };
+        if was_mapped {
             self.blur(storage.object);
         }
+        if old.target().is_some() && !is_tight {
+            self.give_room(&storage);
+        }
+    }
+
+    /// Storage with spare capacity, of which more than the elements may be mapped.
+    fn give_room(&mut self, storage: &Place<'p>) {
+        let object = self.object_mut(storage.object);
+        (object.escaped, object.bytes) = (true, Poly::UNKNOWN);
     }
 }

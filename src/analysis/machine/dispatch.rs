@@ -79,7 +79,7 @@ impl<'p> Machine<'p> {
             Term::Place(place) if self.in_fortran() && !matches!(place.ty, Ty::Procedure) => {
                 return Term::Place(self.index(&place, arguments.iter().map(|it| &it.value)));
             }
-            Term::Value(Value::Null | Value::Scalar(..)) if self.in_fortran() => {
+            Term::Value(Value::Null | Value::Scalar(..) | Value::Text(_)) if self.in_fortran() => {
                 arguments.iter().for_each(|it| drop(self.value(&it.value)));
                 return Term::UNKNOWN;
             }
@@ -394,7 +394,7 @@ impl<'p> Machine<'p> {
     }
 
     /// How well the arguments fit an overload, if they do.
-    fn score(&mut self, routine: Routine<'p>, call: &Call<'p, '_>) -> Option<u32> {
+    pub(super) fn score(&mut self, routine: Routine<'p>, call: &Call<'p, '_>) -> Option<u32> {
         let body = routine.body();
         let mut score = u32::from(!body.is_const);
         for (parameter, actual) in body.parameters.iter().zip(match_arguments(body, call.actuals)?) {
@@ -459,5 +459,19 @@ impl<'p> Machine<'p> {
 
     fn is_array_name(&mut self, expr: &Expr) -> bool {
         matches!(expr.name().and_then(|name| self.known_name(name)), Some(Term::Place(place)) if place.ty.plain().rank() > 0)
+    }
+
+    /// Whether an object was made as that class or one derived from it, if that is known.
+    pub(super) fn is_instance(&mut self, place: &Place<'p>, class: Name) -> Option<bool> {
+        let (lineage, is_complete) = self.dynamic_class(place).map(|made_as| self.lineage(&made_as))?;
+        let is_derived = lineage.iter().any(|it| it.record.name == class);
+        (is_derived || is_complete).then_some(is_derived)
+    }
+
+    /// Whether `select type` takes the arm for a class, if that is known.
+    pub(super) fn selects(&mut self, place: &Place<'p>, class: &'p Expr) -> Option<bool> {
+        let Term::Type(Ty::Record(class)) = self.term(class) else { return None };
+        let is_exact = self.dynamic_class(place)?.record.name == class.record.name;
+        self.is_instance(place, class.record.name).filter(|&is_derived| is_exact || !is_derived)
     }
 }

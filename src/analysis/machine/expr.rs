@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::access::Access;
+use super::operators::is_record;
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::symbolic::{Poly, Test};
 use crate::ir::{BinaryOp, Expr, ExprKind, Name, NumberClass};
@@ -58,6 +59,7 @@ impl<'p> Machine<'p> {
         Term::Value(match &expr.kind {
             ExprKind::Int(value) => Value::Number(Poly::from(*value)),
             ExprKind::Bool(value) => Value::Number(Poly::from(i64::from(*value))),
+            ExprKind::Literal(NumberClass::Character, _) if let Some(text) = self.quoted(expr) => Value::Text(text),
             ExprKind::Literal(class, bytes) => Value::Scalar(*class, bytes.map(i64::from)),
             ExprKind::Null => Value::Null,
             ExprKind::Name(name) => {
@@ -83,8 +85,20 @@ impl<'p> Machine<'p> {
                 Value::Number(number) => Value::Number(number.times(-1)),
                 other => other,
             },
-            ExprKind::Not(operand) => Value::Number(self.test(operand).negated().number()),
-            ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
+            ExprKind::Not(operand) => {
+                let term = self.term(operand);
+                let may_be_defined =
+                    self.in_fortran() && matches!(&term, Term::Place(place) if !place.ty.is_integral());
+                if let Some(result) =
+                    may_be_defined.then(|| self.call_defined(expr, &[(operand, term.clone())])).flatten()
+                {
+                    return result;
+                }
+                let value = self.load(term, operand);
+                Value::Number(self.truth(&value).negated().number())
+            }
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => self.logical(*op, left, right),
+            ExprKind::Binary(op, left, right) => return self.binary(expr, *op, left, right),
             ExprKind::Conditional(condition, yes, no) => self.conditional(condition, yes, no),
             ExprKind::Assign { target, op, value } => self.assign(expr, target, *op, value),
             ExprKind::PostStep(target, step) => {
@@ -100,7 +114,10 @@ impl<'p> Machine<'p> {
                     return operand_term;
                 }
                 let value = self.load(operand_term, operand);
-                self.convert(value, &ty)
+                let value = self.convert(value, &ty);
+                let is_checked = matches!(ty, Ty::Pointer(_))
+                    && self.linker.project.files.snippet(expr.span).starts_with("dynamic_cast");
+                if is_checked { self.checked_cast(value) } else { value }
             }
             ExprKind::SizeOfType(ty) => {
                 let ty = self.resolve(ty);
@@ -235,11 +252,18 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, left: &'p Expr, right: &'p Expr) -> Value<'p> {
-        if !matches!(op, BinaryOp::And | BinaryOp::Or) {
-            let (a, b) = (self.value(left), self.value(right));
-            return self.combine(op, a, b);
+    fn binary(&mut self, expr: &'p Expr, op: BinaryOp, left: &'p Expr, right: &'p Expr) -> Term<'p> {
+        let operands = [(left, self.term(left)), (right, self.term(right))];
+        let may_be_defined =
+            operands.iter().any(|(_, term)| is_record(term)) || (op == BinaryOp::Other && self.in_fortran());
+        if let Some(result) = may_be_defined.then(|| self.call_defined(expr, &operands)).flatten() {
+            return result;
         }
+        let [a, b] = operands.map(|(operand, term)| self.load(term, operand));
+        Term::Value(self.combine(op, a, b))
+    }
+
+    fn logical(&mut self, op: BinaryOp, left: &'p Expr, right: &'p Expr) -> Value<'p> {
         let flip = |test: Test| if op == BinaryOp::Or { test.negated() } else { test };
         let first = self.test(left);
         let first = self.decide(flip(first));
@@ -271,6 +295,9 @@ impl<'p> Machine<'p> {
             (_, a @ (Value::Number(_) | Value::Null), b @ (Value::Number(_) | Value::Null)) => {
                 Value::Number(self.arithmetic(op, a.number(), b.number()))
             }
+            (Equal | NotEqual, Value::Text(a), Value::Text(b)) => {
+                Value::Number(Poly::from(i64::from((a.trim_end() == b.trim_end()) == (op == Equal))))
+            }
             _ if is_comparison => Value::Number(self.atoms.any_test().number()),
             (_, scalar @ Value::Scalar(..), Value::Number(_)) | (_, Value::Number(_), scalar @ Value::Scalar(..)) => {
                 scalar
@@ -300,6 +327,9 @@ impl<'p> Machine<'p> {
             (ShiftLeft, _, Some(bits)) => a.times(1 << bits),
             (ShiftLeft, ..) => self.atoms.apply("<<", a, b),
             (ShiftRight, _, Some(bits)) => self.arithmetic(Divide, a, Poly::from(1 << bits)),
+            (BitAnd, Some((a, b)), _) => Poly::from(a & b),
+            (BitOr, Some((a, b)), _) => Poly::from(a | b),
+            (BitAnd, ..) => self.atoms.apply("&", a, b),
             (Equal, ..) => self.atoms.is_zero(&(&a - &b)).number(),
             (NotEqual, ..) => self.atoms.is_zero(&(&a - &b)).negated().number(),
             (GreaterOrEqual, ..) => self.atoms.is_non_negative(&(&a - &b)).number(),
@@ -312,8 +342,14 @@ impl<'p> Machine<'p> {
 
     fn assign(&mut self, expr: &'p Expr, target: &'p Expr, op: Option<BinaryOp>, source: &'p Expr) -> Value<'p> {
         let source_term = self.term(source);
-        let mut value = self.load(source_term.clone(), source);
         let slot = self.slot(target);
+        if matches!(&slot, Term::Place(place) if matches!(place.ty.plain().element(), Ty::Record(_))) {
+            let operands = [(target, self.open(slot.clone()).0), (source, source_term.clone())];
+            if self.call_defined(expr, &operands).is_some() {
+                return Value::Unknown;
+            }
+        }
+        let mut value = self.load(source_term.clone(), source);
         if let Term::Place(handle @ Place { ty: Ty::Handle { owns: true, .. }, .. }) = &slot {
             self.allocate_on_assignment(handle, &source_term, target);
         }
@@ -369,6 +405,26 @@ impl<'p> Machine<'p> {
             }
             ExprKind::Name(name) if name.contains("zero") => true,
             _ => false,
+        }
+    }
+
+    fn quoted(&self, literal: &Expr) -> Option<&'p str> {
+        let text = self.linker.project.files.snippet(literal.span);
+        let inner = text.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
+        (!inner.contains(['"', '\'', '\\', '\n'])).then_some(inner)
+    }
+
+    /// `dynamic_cast` gives null for an object of another class.
+    fn checked_cast(&mut self, pointer: Value<'p>) -> Value<'p> {
+        let Value::Pointer(target, set) = pointer else { return pointer };
+        let fits = match &target.ty {
+            Ty::Record(class) => self.is_instance(&target, class.record.name),
+            _ => None,
+        };
+        match fits {
+            Some(false) => Value::Null,
+            Some(true) => Value::Pointer(target, set),
+            None => Value::Pointer(target, self.atoms.any_test()),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! What a procedure's own directives show of data whose history is out of sight.
 
+use rustc_hash::FxHashSet;
+
 use super::Machine;
 use super::memory::Storage;
 use super::value::Place;
 use crate::analysis::device::ObjectId;
-use crate::analysis::hazard::{HazardKind, Release, Whereabouts};
+use crate::analysis::hazard::{Doubt, HazardKind, Release, Whereabouts};
+use crate::analysis::outcome::Sighting;
 use crate::analysis::symbolic::Test;
 use crate::ir::{
     Body, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Operand, Stmt, StmtKind, walk_expressions,
@@ -14,6 +17,7 @@ use crate::source::Span;
 
 /// This many directives with one `if` make a habit.
 const LEAST_GUARDED: usize = 2;
+const LEAST_UNMAPPED: usize = 8;
 
 fn directives(body: &Body) -> Vec<&Directive> {
     let mut directives = Vec::new();
@@ -140,5 +144,21 @@ impl<'p> Machine<'p> {
         };
         directive.operands().filter(is_kin).any(is_copied)
             && !all.iter().flat_map(|it| it.operands()).filter(is_kin).any(|(_, it)| is_parent(&it.symbol))
+    }
+
+    /// No program with separate memories has run if that many of its procedures follow pointers to unmapped data.
+    pub(super) fn suspect_managed_memory(&mut self) {
+        let hazards = self.outcome.sightings.iter().map(|it| &it.hazard);
+        let shallow = hazards.filter(|it| matches!(it.kind, HazardKind::ShallowCopy { .. }));
+        let procedures: FxHashSet<_> = shallow.map(|it| it.at.trail.as_ref().map(|call| call.callee)).collect();
+        if procedures.len() < LEAST_UNMAPPED {
+            return;
+        }
+        for Sighting { hazard, .. } in &mut self.outcome.sightings {
+            let is_waste = matches!(hazard.kind, HazardKind::TransferInLoop { .. } | HazardKind::ImplicitCopy { .. });
+            if is_waste || hazard.kind.depends_on_flow() {
+                hazard.doubt = Some(Doubt::Managed);
+            }
+        }
     }
 }

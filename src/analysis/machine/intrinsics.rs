@@ -8,7 +8,7 @@ use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::hazard::Release;
 use crate::analysis::symbolic::{Poly, Test};
-use crate::ir::{Argument, BinaryOp, Expr, NumberClass};
+use crate::ir::{Argument, BinaryOp, Expr, NumberClass, TYPE_GUARD};
 
 /// Intrinsic functions that read their arguments.
 const READERS: &str = " abs acos aimag aint all alog alog10 amax1 amin1 anint any asin atan atan2 btest ceiling char cmplx conjg \
@@ -45,6 +45,24 @@ impl<'p> Machine<'p> {
                 self.open(slot).1.number()
             }
             ("associated", _) => Poly::UNKNOWN,
+            (TYPE_GUARD, Some(first)) => {
+                let holds =
+                    self.term(first).place().zip(argument(1)).and_then(|(place, class)| self.selects(&place, class));
+                holds.map_or(Poly::UNKNOWN, |holds| Poly::from(i64::from(holds)))
+            }
+            ("trim" | "adjustl", Some(first)) => return Some(Term::Value(self.value(first))),
+            ("iand" | "ior" | "btest", Some(first)) => {
+                let (a, b) = (self.number(first), self.number(argument(1)?));
+                match name {
+                    "iand" => self.arithmetic(BinaryOp::BitAnd, a, b),
+                    "ior" => self.arithmetic(BinaryOp::BitOr, a, b),
+                    _ => {
+                        let mask = self.arithmetic(BinaryOp::ShiftLeft, Poly::ONE, b);
+                        let bit = self.arithmetic(BinaryOp::BitAnd, a, mask);
+                        self.arithmetic(BinaryOp::NotEqual, bit, Poly::ZERO)
+                    }
+                }
+            }
             ("size" | "lbound" | "ubound", Some(first)) => self.shape_inquiry(name, first, argument(1)),
             ("sizeof" | "c_sizeof", Some(first)) => {
                 self.term(first).place().map_or(Poly::UNKNOWN, |place| self.size_of(&place.ty))
@@ -176,6 +194,10 @@ impl<'p> Machine<'p> {
             "min" | "max" if call.actuals.len() == 2 => {
                 let [a, b] = [0, 1].map(|index| self.load(call.actuals[index].slot.clone(), call.actuals[index].expr));
                 return Some(Term::Value(self.fold(name, a, b)));
+            }
+            "strcmp" => {
+                let (Value::Text(a), Value::Text(b)) = (value(0), value(1)) else { return None };
+                return Some(Term::number(Poly::from(a.cmp(b) as i64)));
             }
             "abs" => {
                 return Some(self.call_described(call, &super::library::from_settings(&[super::library::Use::Read])));

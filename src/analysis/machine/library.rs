@@ -13,11 +13,13 @@ pub use crate::project::ArgumentUse as Use;
 pub struct Effect {
     pub uses: Use,
     pub bytes_from: Option<usize>,
+    /// A pointer is only printed, unless it leads to a string.
+    pub is_printed: bool,
 }
 
 impl Default for Effect {
     fn default() -> Self {
-        Self { uses: Use::Ignored, bytes_from: None }
+        Self { uses: Use::Ignored, bytes_from: None, is_printed: false }
     }
 }
 
@@ -49,17 +51,21 @@ static TABLES: LazyLock<[FxHashMap<String, Vec<Effect>>; 2]> = LazyLock::new(|| 
 fn effect(word: &str) -> Option<Effect> {
     let (letter, digit) = word.split_at(1);
     let uses = match letter {
-        "r" => Use::Read,
+        "r" | "p" => Use::Read,
         "w" => Use::Write,
         "m" => Use::ReadWrite,
         "-" => Use::Ignored,
         _ => return None,
     };
-    Some(Effect { uses, bytes_from: digit.parse::<usize>().ok().map(|position| position - 1) })
+    Some(Effect {
+        uses,
+        bytes_from: digit.parse::<usize>().ok().map(|position| position - 1),
+        is_printed: letter == "p",
+    })
 }
 
 pub fn from_settings(uses: &[Use]) -> Vec<Effect> {
-    uses.iter().map(|&uses| Effect { uses, bytes_from: None }).chain([Effect::default()]).collect()
+    uses.iter().map(|&uses| Effect { uses, ..Effect::default() }).chain([Effect::default()]).collect()
 }
 
 impl<'p> Machine<'p> {

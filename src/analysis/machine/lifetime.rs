@@ -10,7 +10,7 @@ use super::value::{Class, Place, Term, Ty, Value};
 use crate::analysis::device::{Hold, Member, ObjectId, Region, Work};
 use crate::analysis::hazard::{HazardKind, Release};
 use crate::analysis::symbolic::{Poly, Test, Time, Verdict};
-use crate::ir::{Argument, Expr, ExprKind, Name};
+use crate::ir::{Argument, Expr, ExprKind, Intent, Name, Type, Variable};
 use crate::source::Span;
 
 /// An initializer list longer than this is data, not something to follow item by item.
@@ -181,18 +181,10 @@ impl<'p> Machine<'p> {
                 let actuals = self.actuals(items.iter().map(|it| (it.keyword, &it.value)));
                 self.construct(place, &actuals, expr);
             }
-            (Ty::Record(_) | Ty::Vector(_), Some(expr), None) => match self.term(expr) {
-                // A temporary becomes the variable, without a copy.
-                Term::Place(source)
-                    if matches!(expr.kind, ExprKind::Apply(..)) && self.object(source.object).name.is_empty() =>
-                {
-                    let value = self.peek(&source);
-                    self.move_into(place, &source, value);
-                }
-                slot => {
-                    self.construct(place, &[Actual { keyword: None, expr, slot, present: Test::Always(true) }], expr)
-                }
-            },
+            (Ty::Record(_) | Ty::Vector(_), Some(expr), None) => {
+                let term = self.term(expr);
+                self.initialize_from(place, term, expr);
+            }
             (Ty::Record(_), None, _) if !self.in_fortran() => self.construct(place, &[], self.marker(span)),
             (Ty::Array(shape), _, Some(items))
                 if items.len() <= MAX_LISTED && items.iter().all(|it| it.keyword.is_none()) =>
@@ -256,8 +248,9 @@ impl<'p> Machine<'p> {
             || matches!(actuals, [Actual { slot: Term::Value(Value::Record(_)), .. }]);
         let mut constructors = if self.in_fortran() { Vec::new() } else { self.methods(class, name).to_vec() };
         if is_copy {
-            let takes_own = |ty: &crate::ir::Type| matches!(ty, crate::ir::Type::Reference(it) if matches!(**it, crate::ir::Type::Named { name: own, .. } if own == name));
+            let takes_own = |ty: &Type| matches!(ty, Type::Reference(it) if matches!(**it, Type::Named { name: own, .. } if own == name));
             constructors.retain(|it| matches!(&it.body().parameters[..], [only] if takes_own(&only.ty)));
+            constructors.sort_by_key(|it| it.body().parameters[0].attributes.intent != Some(Intent::In));
             constructors.truncate(1);
         } else if actuals.is_empty() {
             constructors.retain(|it| it.body().parameters.iter().all(|it| it.initializer.is_some()));
@@ -428,7 +421,10 @@ impl<'p> Machine<'p> {
         let Value::Pointer(place, set) = pointer else { return false };
         let depth = self.state.path.depth();
         self.assume(*set);
-        let reported = self.release_storage(place.object, how, span, operand);
+        // Unseen code hides that one setting guards both the mapping and its release.
+        let is_paired =
+            *set != Test::Always(true) && how == Release::LeftScope && self.device(place.object).released.is_some();
+        let reported = !is_paired && self.release_storage(place.object, how, span, operand);
         if let (false, Some(operand)) = (reported, operand) {
             self.check_own_mapping(place.object, how, span, operand);
         }
@@ -461,17 +457,18 @@ impl<'p> Machine<'p> {
             (held.cloned(), verdict)
         });
         let held: Vec<_> = held.collect();
+        let is_guarded = self.globals.disturbed && device.released.is_some();
         let certain = held.iter().all(|(mapping, _)| mapping.is_some());
-        let found = held
-            .into_iter()
-            .find_map(|(mapping, verdict)| mapping.filter(|_| certain || verdict >= Verdict::Plausible));
+        let found = held.into_iter().find_map(|(mapping, verdict)| {
+            mapping.filter(|_| certain || (verdict >= Verdict::Plausible && !is_guarded))
+        });
         let Some(mapping) = found.filter(|_| !self.object(id).untracked) else { return false };
         let symbol = if operand.is_some() { symbol } else { mapping.origin.symbol };
         let mut hazard = self.hazard(HazardKind::Freed { mapped: mapping.origin.clone(), how }, symbol, span, Some(id));
         (hazard.certain, hazard.section) =
             (certain, operand.map(|_| mapping.origin.text.to_string()).filter(|_| symbol == mapping.origin.symbol));
         let is_harmless_at_the_end = how == Release::Freed && mapping.count(Hold::Structured) == 0
-            || how == Release::LeftScope && self.frames.len() == 1;
+            || how == Release::LeftScope && self.frames[1..].iter().all(|frame| frame.routine.is_none());
         if self.start == super::Start::Program && is_harmless_at_the_end {
             self.provisional.freed.push(hazard);
         } else {
@@ -479,5 +476,55 @@ impl<'p> Machine<'p> {
         }
         self.blur(id);
         true
+    }
+
+    pub(super) fn has_constructor(&mut self, class: &Rc<Class<'p>>) -> bool {
+        let has_own = |class: &Rc<Class<'p>>| {
+            let (record, unit) = (class.record, class.home.unit());
+            record.bindings.iter().any(|it| it.name == record.name)
+                || unit.routines(record.name).next().is_some()
+                || record.fields.iter().any(|it| it.initializer.is_some())
+        };
+        self.lineage(class).0.iter().any(has_own)
+    }
+
+    /// Gives a new object the value of another, which it takes over if that is a temporary.
+    pub(super) fn initialize_from(&mut self, place: &Place<'p>, term: Term<'p>, expr: &'p Expr) {
+        match term {
+            Term::Place(source)
+                if matches!(expr.kind, ExprKind::Apply(..)) && self.object(source.object).name.is_empty() =>
+            {
+                let value = self.peek(&source);
+                self.move_into(place, &source, value);
+            }
+            slot => self.construct(place, &[Actual { keyword: None, expr, slot, present: Test::Always(true) }], expr),
+        }
+    }
+
+    /// The copy that a by-value parameter makes of a vector, or of an object with a destructor.
+    pub(super) fn copy_argument(&mut self, parameter: &'p Variable, actual: &Actual<'p>) -> Option<Term<'p>> {
+        let Term::Place(source) = self.open(actual.slot.clone()).0 else { return None };
+        let is_copied = matches!(*parameter.ty, Type::Named { .. }) && !matches!(actual.expr.kind, ExprKind::Apply(..));
+        let is_same_class =
+            |class: &Class| matches!(*parameter.ty, Type::Named { name, .. } if name == class.record.name);
+        let owns = match &source.ty {
+            Ty::Vector(_) => matches!(*parameter.ty, Type::Named { name, .. } if name == "vector"),
+            Ty::Record(class) => is_same_class(class) && self.has_method(&source, "~"),
+            _ => false,
+        };
+        (is_copied && owns && self.kernel.is_none()).then(|| {
+            let copy = self.new_local(self.frames.len() - 1, parameter.name, parameter.span, source.ty.clone());
+            self.initialize_from(&copy, Term::Place(source), actual.expr);
+            Term::Place(copy)
+        })
+    }
+
+    /// Ends an object that an expression statement made and gave no name.
+    pub(super) fn end_temporary(&mut self, term: Term<'p>, expr: &'p Expr) {
+        if let Some(place) =
+            term.place().filter(|it| self.object(it.object).span == Some(expr.span) && !self.in_fortran())
+        {
+            self.destroy(&place, expr.span);
+        }
     }
 }

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Machine;
+use super::memory::Storage;
 use super::state::State;
 use super::statements::closing;
 use super::value::{Place, Term, Ty, Value};
@@ -94,7 +95,8 @@ impl<'p> Machine<'p> {
                 self.quiet |= self
                     .kernel
                     .as_ref()
-                    .is_some_and(|kernel| kernel.frame + 1 == self.frames.len() && !kernel.has_worked);
+                    .is_some_and(|kernel| kernel.frame + 1 == self.frames.len() && !kernel.has_worked)
+                    && ![first, last].into_iter().any(|bound| self.varies_in_kernel(bound));
                 let step = step.as_ref().map_or(Poly::ONE, |step| self.number(step));
                 let (first, last) = (self.number(first), self.number(last));
                 self.quiet = was;
@@ -212,8 +214,7 @@ impl<'p> Machine<'p> {
             && self.has_effort_to_spare()
             && !self.rounds.iter().any(|round| round.is_repeat);
         let counts_elsewhere = counted.iter().any(|&cell| {
-            self.object(self.cells[cell as usize].object).storage != super::memory::Storage::Local
-                && self.kernel.is_none()
+            self.object(self.cells[cell as usize].object).storage != Storage::Local && self.kernel.is_none()
         });
         if may_repeat && (has_directives || counts_elsewhere) {
             let first = self.state.clone();
@@ -309,11 +310,22 @@ impl<'p> Machine<'p> {
     /// Whether a loop is on its first pass, and this code may run only in later rounds, which the second pass stands for.
     pub(super) fn may_skip_first_round(&self) -> bool {
         let launch = self.kernel.as_ref().map_or(self.clock, |kernel| kernel.began);
-        let mut outer = self.rounds.iter().filter(|round| round.began < launch);
-        let mut choices = self.state.path.choices(0);
-        !self.rounds.iter().any(|round| round.is_repeat)
-            && (outer.any(|round| round.ragged)
-                || choices.any(|it| self.atoms.is_running(it.atom) && !self.atoms.is_elementwise(it.atom)))
+        let is_first = |id| self.rounds.iter().any(|round| round.id == id && !round.is_repeat);
+        let mut choices = self.state.path.choices(0).filter(|it| !self.atoms.is_elementwise(it.atom));
+        let is_repeat = self.rounds.iter().any(|round| round.is_repeat);
+        (!is_repeat && self.rounds.iter().any(|round| round.began < launch && round.ragged))
+            || choices.any(|it| self.atoms.is_running(it.atom) && is_first(self.atoms.varies_in(it.atom)))
+    }
+
+    /// Whether an expression names the variable of a loop in the running kernel.
+    fn varies_in_kernel(&self, expr: &Expr) -> bool {
+        let mut varies = false;
+        expr.walk(&mut |part| {
+            let Some(Term::Place(place)) = part.name().and_then(|name| self.bound(name)) else { return };
+            varies |= self.object(place.object).storage == Storage::Private
+                && self.rounds.iter().any(|it| it.variable == Some(place.object));
+        });
+        varies
     }
 }
 

@@ -193,6 +193,9 @@ impl<'p> Machine<'p> {
         if let (Some(fixed), None) = (fixed, any) {
             return Some(self.intern_cell(object, member, fixed, &place.ty));
         }
+        if let Some(first) = self.typical_element(place).filter(|_| any.is_none()) {
+            return Some(first);
+        }
         let id = any.unwrap_or_else(|| self.merge_elements(place));
         self.note_dependence(&index);
         let last = std::mem::replace(&mut self.cells[id as usize].last, index.clone());
@@ -207,9 +210,7 @@ impl<'p> Machine<'p> {
 
     /// Makes the one cell for all elements. It takes over from a lone fixed element; several cannot be told apart.
     fn merge_elements(&mut self, place: &Place<'p>) -> CellId {
-        let is_element =
-            |&id: &CellId| self.cells[id as usize].member == place.member && !self.cells[id as usize].is_mark();
-        let fixed: Vec<CellId> = self.object(place.object).cells.iter().copied().filter(is_element).collect();
+        let fixed = self.element_cells(place);
         if let [only] = fixed[..] {
             self.cell_ids.insert((place.object, place.member, Index::Any), only);
             self.cells[only as usize].index = Index::Any;
@@ -355,6 +356,8 @@ impl<'p> Machine<'p> {
         let value = match value {
             Value::Number(number) if place.ty.holds_address() && number == Poly::ZERO => Value::Null,
             Value::Number(_) | Value::Scalar(..) if place.ty.holds_address() => Value::Unknown,
+            // Only a pointer is sure to keep a string, as methods change the others.
+            Value::Text(_) if !matches!(place.ty, Ty::Pointer(_)) => Value::Unknown,
             Value::Number(number) => Value::Number(self.atoms.settle(number)),
             other if place.ty.is_integral() => {
                 other.target().into_iter().for_each(|target| self.lose_track(target.object));
@@ -430,5 +433,33 @@ impl<'p> Machine<'p> {
 
     pub(super) fn is_discrete(&self) -> bool {
         self.linker.project.memory() == Memory::Discrete
+    }
+
+    /// In a kernel, the first of several pointers stands for all, if they are all mapped or none is.
+    fn typical_element(&mut self, place: &Place<'p>) -> Option<CellId> {
+        self.kernel.as_ref().filter(|_| place.ty.holds_address())?;
+        let cells = self.element_cells(place);
+        let targets = cells.iter().map(|&cell| self.known_target(cell)).collect::<Option<Vec<_>>>()?;
+        let state = |&id: &ObjectId| {
+            (self.device(id).presence.is_absent(), self.device(id).presence.is_mapped(), self.object(id).untracked)
+        };
+        let [first, others @ ..] = &targets[..] else { return None };
+        if others.is_empty() || others.iter().any(|other| state(other) != state(first)) {
+            return None;
+        }
+        // Which of them the kernel reads or writes, and how much, is not known.
+        for &id in &targets {
+            if !self.device(id).presence.is_absent() {
+                self.object_mut(id).summary = true;
+                self.device_mut(id).forget_values();
+            }
+        }
+        Some(cells[0])
+    }
+
+    fn element_cells(&self, place: &Place<'p>) -> Vec<CellId> {
+        let is_element =
+            |&id: &CellId| self.cells[id as usize].member == place.member && !self.cells[id as usize].is_mark();
+        self.object(place.object).cells.iter().copied().filter(is_element).collect()
     }
 }

@@ -22,6 +22,7 @@ mod loops;
 mod memory;
 mod names;
 mod operands;
+mod operators;
 mod outside;
 mod places;
 mod private;

@@ -236,7 +236,11 @@ impl<'p> Machine<'p> {
         let attributes = variable.attributes;
         let is_hosts =
             matches!(home, Home::Routine(_)) && !attributes.saved && !attributes.constant && variable.common.is_none();
-        let unknown = self.globals.disturbed || is_hosts || (attributes.external && home.is_fortran());
+        // Its constructor ran before the program's start, out of sight.
+        let is_constructed =
+            !home.is_fortran() && matches!(ty.element(), Ty::Record(class) if self.has_constructor(class));
+        let unknown =
+            self.globals.disturbed || is_hosts || is_constructed || (attributes.external && home.is_fortran());
         let storage = if is_hosts { Storage::Foreign } else { Storage::Global };
         let place = self.new_object(storage, variable.name, Some(variable.span), ty);
         let names = [Some(variable.name), variable.common.map(|(block, _)| block)];

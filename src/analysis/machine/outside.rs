@@ -6,7 +6,7 @@ use super::Machine;
 use super::access::Access;
 use super::call::{Actual, Call};
 use super::library::{Effect, Use};
-use super::memory::Contents;
+use super::memory::{Contents, Storage};
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::device::{Member, ObjectId};
 use crate::analysis::link::Routine;
@@ -152,12 +152,13 @@ impl<'p> Machine<'p> {
             let object = self.object(id);
             let is_named = callee.is_none_or(|it| it.procedure.words.binary_search(&word(&object.name)).is_ok());
             let has_number = |&cell: &u32| {
-                self.state.cells.get(cell).is_some_and(|slot| slot.value.target().is_none())
+                self.state.cells.get(cell).is_some_and(|slot| slot.value.number().constant().is_some())
                     && !self.cells[cell as usize].is_mark()
             };
             let is_fixed = !matches!(object.contents, Contents::Unknown) || object.cells.iter().any(has_number);
             if is_named || is_fixed {
                 self.forget_contents(id, Member::WHOLE);
+                self.object_mut(id).contents = Contents::Unknown;
             }
             for id in self.reachable(id) {
                 if self.object(id).declared && self.device(id).presence.is_mapped() {
@@ -186,6 +187,8 @@ impl<'p> Machine<'p> {
         if !self.quiet {
             self.disturb_arguments(call);
             let name = call.expr.base().and_then(Expr::name).map(|name| name.to_ascii_lowercase()).unwrap_or_default();
+            let has_message = matches!(call.actuals, [Actual { slot: Term::Value(Value::Text(_)), .. }]);
+            self.state.dead |= has_message && name.contains("abort") && !self.side_unknown;
             if ["sync", "wait"].iter().any(|hint| name.contains(hint)) {
                 self.drop_pending(|_| true);
             }
@@ -230,7 +233,7 @@ impl<'p> Machine<'p> {
         let effect = |index: usize| effects.get(index).or(effects.last()).copied().unwrap_or_default();
         for access in [Access::Read, Access::Write] {
             for (index, actual) in call.actuals.iter().enumerate() {
-                let Effect { uses, bytes_from } = effect(index);
+                let Effect { uses, bytes_from, is_printed } = effect(index);
                 if uses == Use::Ignored || uses == if access == Access::Read { Use::Write } else { Use::Read } {
                     continue;
                 }
@@ -238,7 +241,12 @@ impl<'p> Machine<'p> {
                     .and_then(|index| call.actuals.get(index))
                     .map_or(Poly::UNKNOWN, |it| self.peek_actual(it).number());
                 let Some(place) = self.buffer(actual, bytes, access) else { continue };
-                if place.on_device || self.object(place.object).storage == super::memory::Storage::Device {
+                let is_address = matches!(self.peek_actual(actual), Value::Pointer(..));
+                if is_printed && is_address && !matches!(place.ty.element(), Ty::Number(NumberClass::Character, _)) {
+                    continue;
+                }
+                // MPI and BLAS may take device addresses. The routines that count bytes are libc's, which do not.
+                if (place.on_device || self.object(place.object).storage == Storage::Device) && bytes_from.is_none() {
                     self.last_blind_spot = self.tick();
                     self.device_mut(place.object).forget_values();
                 } else if access == Access::Write {

@@ -196,6 +196,7 @@ impl<'p> Machine<'p> {
         Region {
             member: place.member,
             whole: place.whole || is_all,
+            sparse: self.atoms.least_step(&place.offset).is_some_and(|step| !step.same(&size)),
             bytes,
             elements: if is_root { Interval::UNKNOWN } else { hull(&place.outer, &place.outer.plus(1)) },
             lane: place.lane.as_ref().map_or(Interval::UNKNOWN, |lane| hull(&lane.start, &lane.end)),

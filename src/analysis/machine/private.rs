@@ -282,7 +282,10 @@ impl<'p> Machine<'p> {
         let is_own_code = kernel.frame + 1 == self.frames.len()
             && !directive.has(ClauseKind::Collapse) | (place.offset.constant().is_some());
         let is_unconditional = self.state.path.choices(kernel.depth).next().is_none();
-        let is_array = !place.whole || place.ty.rank() > 0;
+        // NVHPC makes a small Fortran record private.
+        let is_scratch_record =
+            !self.in_fortran() && self.object(id).storage == Storage::Local && place.member != Default::default();
+        let is_array = !place.whole || place.ty.rank() > 0 || is_scratch_record;
         if is_array
             && is_own_code
             && is_unconditional

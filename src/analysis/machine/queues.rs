@@ -80,13 +80,20 @@ impl<'p> Machine<'p> {
             (*theirs, *kind) == (object, work)
                 && queues[..] == [queue.number.clone()]
                 && fact.guard.is_empty()
+                && !fact.what.is_orphan
                 && self.geometry().covers(&fact.region, region)
         };
         if self.state.pending.0.iter().any(is_known) {
             return;
         }
-        let what =
-            Pending { object, work, queues: [queue.number.clone()].into(), event: event(self), queue: queue.span };
+        let what = Pending {
+            object,
+            work,
+            queues: [queue.number.clone()].into(),
+            event: event(self),
+            queue: queue.span,
+            is_orphan: false,
+        };
         let fact = Fact { guard: self.kernel_guard(), time: self.tick(), region: Rc::new(region.clone()), what };
         Rc::make_mut(&mut self.state.pending).push(fact);
     }
@@ -99,16 +106,28 @@ impl<'p> Machine<'p> {
         conflicts: &[Work],
         queue: Option<&Queue>,
     ) -> Option<(Pending, Guard, Verdict)> {
+        let is_device_side = self.kernel.is_some() || conflicts == Work::ALL;
         self.state.pending.0.iter().find_map(|fact| {
             let work = &fact.what;
             let is_ordered = queue.is_some_and(|queue| work.may_precede(&queue.number));
-            if work.object != object || !conflicts.contains(&work.work) || is_ordered {
+            if work.object != object
+                || !conflicts.contains(&work.work)
+                || is_ordered
+                || (work.is_orphan && is_device_side)
+            {
                 return None;
             }
             // Parts of an array often go to different queues, by indices that the hull does not tell apart.
             let is_chunked = work.queues[0].constant().is_none() && self.atoms.is_loop_made(&work.queues[0]);
             let verdict = fact.guard.verdict(&self.state.path, &self.atoms);
-            let meets = self.geometry().meets(region, &fact.region, queue.is_some());
+            let (a, b) = (region, &*fact.region);
+            let interleave = (a.sparse || b.sparse)
+                && !a.whole
+                && !b.whole
+                && a.bytes != b.bytes
+                && self.kernel.is_some()
+                && matches!(work.work, Work::Read | Work::Write);
+            let meets = self.geometry().meets(a, b, queue.is_some()) && !interleave;
             (verdict >= Verdict::Plausible && meets && !(is_chunked && queue.is_some()))
                 .then(|| (work.clone(), fact.guard.clone(), verdict))
         })
@@ -141,5 +160,14 @@ impl<'p> Machine<'p> {
         self.report(hazard);
         // One missing wait is one mistake, however many arrays it leaves in flight.
         self.drop_pending(|other| other.queues[0] == work.queues[0]);
+    }
+
+    /// A later mapping is another buffer, so of the work on a released one only the host's side still matters.
+    pub(super) fn orphan_work(&mut self, object: ObjectId) {
+        self.drop_pending(|it| it.object == object && matches!(it.work, Work::Read | Work::Write));
+        if self.state.pending.0.iter().any(|fact| fact.what.object == object) {
+            let pending = Rc::make_mut(&mut self.state.pending).0.iter_mut();
+            pending.filter(|fact| fact.what.object == object).for_each(|fact| fact.what.is_orphan = true);
+        }
     }
 }

@@ -332,15 +332,17 @@ impl<'p> Machine<'p> {
             _ => self.transfer(item, Side::Host, moves, queue),
         }
         if released == Moves::Always && item.origin.form != Form::Implicit {
-            let conflicts = [Work::Read, Work::Write, Work::Upload, Work::Download];
             self.check_queues(
                 id,
                 &item.region,
-                &conflicts,
+                &Work::ALL,
                 queue,
                 "removed from the device",
                 (item.origin.symbol, item.origin.event.span),
             );
+        }
+        if released == Moves::Always && self.device(id).presence.is_absent() {
+            self.orphan_work(id);
         }
         if released != Moves::Never {
             let (device, geometry) = self.device_with_geometry(id);

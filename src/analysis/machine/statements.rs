@@ -40,13 +40,17 @@ impl<'p> Machine<'p> {
         match &statement.kind {
             StmtKind::Declare(variable) => self.declare(variable),
             StmtKind::Expr(expr) => {
-                self.term(expr);
+                let term = self.term(expr);
+                self.end_temporary(term, expr);
                 self.end_atomic();
             }
             StmtKind::Block(body) => self.run_block(body, span),
             StmtKind::If { condition, then, otherwise } => self.run_if(condition, then, otherwise, span),
             StmtKind::Loop(it) => self.run_loop(it, span),
-            StmtKind::Label(label) => self.land(Some(*label)),
+            StmtKind::Label(label) => {
+                self.check_skipped_exits(Some(*label));
+                self.land(Some(*label));
+            }
             StmtKind::Goto(label) => self.jump(Some(*label), span),
             StmtKind::Return(value) => {
                 value.iter().for_each(|value| self.give_back(value));
@@ -138,7 +142,13 @@ impl<'p> Machine<'p> {
             ty = self.array_of(shape.element.clone(), [(0.into(), (items.len() as i64).into())], true);
         }
         let deduced = initializer.filter(|_| is_deduced && matches!(*variable.ty, Type::Unknown | Type::Pointer(_)));
-        let value = deduced.map(|initializer| self.value(lone_item(initializer)));
+        let source = deduced.map(|initializer| (self.term(lone_item(initializer)), lone_item(initializer)));
+        if let (Some((Term::Place(model @ Place { ty: Ty::Vector(_), .. }), expr)), Ty::Unknown) = (&source, &ty) {
+            let place = self.new_local(self.frames.len() - 1, variable.name, variable.span, model.ty.clone());
+            self.frame_mut().bindings.push((variable.name, Term::Place(place.clone())));
+            return self.initialize_from(&place, Term::Place(model.clone()), expr);
+        }
+        let value = source.map(|(term, expr)| self.load(term, expr));
         if let (Some(value), Ty::Unknown) = (&value, &ty) {
             ty = value.ty();
         }

@@ -89,6 +89,8 @@ pub enum Value<'p> {
     Number(Poly),
     /// A real, complex or character value, of which only the type is kept.
     Scalar(NumberClass, Option<i64>),
+    /// A string literal, without its quotes.
+    Text(&'p str),
     Null,
     /// An address, and the condition under which it is not null.
     Pointer(Rc<Place<'p>>, Test),
@@ -199,6 +201,7 @@ impl<'p> Value<'p> {
             Value::Pointer(target, _) => Ty::Pointer(Rc::new(target.ty.clone())),
             Value::Record(place) => place.ty.clone(),
             Value::Routines(_) | Value::Lambda(..) => Ty::Procedure,
+            Value::Text(_) => Ty::Number(NumberClass::Character, Poly::UNKNOWN),
             Value::Unknown | Value::Null => Ty::Unknown,
         }
     }

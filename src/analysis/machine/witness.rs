@@ -9,7 +9,7 @@ use crate::analysis::device::{Hold, ObjectId, Side};
 use crate::analysis::hazard::{Event, Hazard, HazardKind, Origin, Trail};
 use crate::analysis::outcome::{Sighting, TransferKey};
 use crate::analysis::symbolic::{Guard, LoopId, Poly, Verdict};
-use crate::ir::{Expr, Name};
+use crate::ir::{Expr, Label, Name};
 use crate::source::Span;
 
 /// A read in a loop of elements that an earlier round of that loop may have written.
@@ -55,7 +55,7 @@ impl<'p> Machine<'p> {
             at: self.event(span),
             certain: true,
             branch: None,
-            variant: None,
+            doubt: None,
             call: None,
             kernel: self.kernel.as_ref().and_then(|kernel| kernel.directive).map(|directive| directive.span),
             storage: object.and_then(|id| self.object(id).span),
@@ -143,10 +143,10 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Reports a `return` that skips the `exit data` which the rest of the procedure runs.
-    pub(super) fn check_early_returns(&mut self) {
-        let (frame, entered) = (self.frame().time, std::mem::take(&mut self.frame_mut().entered));
-        for (id, mapped, exit) in entered {
+    /// Reports a jump to a label, or with `None` a `return`, that skips an `exit data` on the way there.
+    pub(super) fn check_skipped_exits(&mut self, label: Option<Label>) {
+        let frame = self.frame().time;
+        for (id, mapped, exit) in self.frame().entered.clone() {
             let Some(exit) = exit.filter(|_| !self.object(id).untracked) else { continue };
             let own = |state: &super::state::State| {
                 let device = state.devices.get(id).unwrap_or(&self.object(id).initial);
@@ -154,7 +154,7 @@ impl<'p> Machine<'p> {
                     device.presence.possible(&state.path, &self.atoms).map(|(table, ..)| table.count(Hold::Dynamic));
                 counts.next().filter(|&first| counts.all(|count| count == first))
             };
-            let returns = || self.jumps.iter().filter(|jump| jump.frame == frame && jump.label.is_none());
+            let returns = || self.jumps.iter().filter(|jump| jump.frame == frame && jump.label == label);
             let last = if self.state.dead { returns().next_back().map(|jump| &jump.state) } else { Some(&self.state) };
             let Some(left) = last.and_then(own) else { continue };
             let is_between = |span: Span| mapped.directive.end <= span.start && span.end <= exit.directive.start;
@@ -164,7 +164,8 @@ impl<'p> Machine<'p> {
                 let mut hazard =
                     self.hazard(HazardKind::Leak { mapped: mapped.clone(), exit }, mapped.symbol, span, None);
                 (hazard.at.statement, hazard.section) = (span, Some(mapped.text.to_string()));
-                self.report(hazard);
+                let sighting = self.report(hazard);
+                self.outcome.sightings[sighting].withdrawn = false;
                 self.lose_track(id);
             }
         }
@@ -172,6 +173,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn finish_run(&mut self) {
         self.outcome.sightings.retain(|sighting| !sighting.withdrawn);
+        self.suspect_managed_memory();
         self.outcome.lost_sight = self.start == super::Start::Program && self.globals.disturbed;
     }
 

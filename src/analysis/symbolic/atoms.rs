@@ -140,6 +140,13 @@ impl Atoms {
         self.atoms.iter_mut().for_each(|info| info.name = None);
     }
 
+    /// The least amount by which the loops over elements change a value.
+    pub fn least_step(&self, poly: &Poly) -> Option<Poly> {
+        let counters = poly.atoms().filter(|&atom| self.is_elementwise(atom));
+        let steps = counters.filter_map(|atom| Some(poly.split(atom)?.0));
+        steps.min_by_key(|step| step.constant().map_or(u64::MAX, i64::unsigned_abs))
+    }
+
     pub fn enter_loop(&mut self, began: Time) -> LoopId {
         self.passes.push(Pass { parent: self.current, began, active: true, has_directives: false });
         self.current = (self.passes.len() - 1) as LoopId;

@@ -203,9 +203,18 @@ impl Lowering<'_> {
         }
         let mut before = self.associations(text);
         before.extend(self.block(0));
-        let guards =
-            self.arms(Block::Select, Vec::new(), &|lowering, guard| Ok(unknown_value(lowering.piece.span(guard))));
+        let selector = { text }.group().map(|it| it.split_once("=>").map_or(it, |(name, _)| name));
+        let guards = self.arms(Block::Select, Vec::new(), &|lowering, guard| Ok(lowering.type_guard(selector, guard)));
         self.after(before, guards)
+    }
+
+    fn type_guard(&self, selector: Option<Scanner>, mut guard: Scanner) -> Expr {
+        let span = self.piece.span(guard);
+        let named = |name| Expr::new(ExprKind::Name(name), span);
+        let names = [selector, guard.group()].map(|text| text?.only_name());
+        let [Some(selector), Some(class)] = names else { return unknown_value(span) };
+        let arguments = [selector, class].map(|name| crate::ir::Argument { keyword: None, value: named(name) });
+        Expr::new(ExprKind::Apply(named(crate::ir::TYPE_GUARD.into()).into(), arguments.into()), span)
     }
 
     fn after(&self, mut before: Vec<Stmt>, last: StmtKind) -> StmtKind {

@@ -53,7 +53,10 @@ impl Lowering<'_> {
             }
         }
         text.eat(",");
-        control.items.extend(self.piece.list(text)?.into_iter().map(|item| item.value));
+        // `inquire` only measures its items.
+        if action != Action::Inquire {
+            control.items.extend(self.piece.list(text)?.into_iter().map(|item| item.value));
+        }
         Ok(control)
     }
 

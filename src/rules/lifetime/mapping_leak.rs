@@ -40,8 +40,8 @@ fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
         let HazardKind::Leak { mapped, exit } = &hazard.kind else { return None };
         let found = RULE
-            .at(hazard.at.span, format!("this return leaves `{}` on the device", hazard.symbol))
-            .label("returns without `exit data`");
+            .at(hazard.at.span, format!("this path leaves `{}` on the device", hazard.symbol))
+            .label("it skips the `exit data`");
         let found = found.clause(mapped, "mapped it here").clause(exit, "releases it on the other path");
         let found = found.note("the next call finds it present, and works on the old values");
         let directive = hazard
