@@ -266,12 +266,14 @@ pub enum Why {
 }
 
 /// Why the source cannot settle whether a hazard is real.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Doubt {
     /// It lies in one arm of this test of a setting, and the other arm works on the device.
     Variant(Span),
     /// So much of the program's data is never mapped that it must rely on managed memory.
     Managed,
+    /// It needs a build without the macro that turns GPU support on.
+    CpuBuild,
 }
 
 impl HazardKind {

@@ -41,6 +41,7 @@ impl Context<'_> {
                 Some(Doubt::Managed) => found
                     .severity(Severity::Note)
                     .note("the program seems to rely on managed memory; if so, set `memory = \"managed\"`"),
+                Some(Doubt::CpuBuild) => found.severity(Severity::Note).note("such a build hardly has OpenACC on"),
                 None => found,
             };
             if let Some(configuration) = &hazard.configuration {

@@ -179,6 +179,19 @@ impl<'p> Linker<'p> {
         )
     }
 
+    /// The macros that the primary configuration defines and this one does not.
+    pub fn macros_turned_off(&self) -> impl Iterator<Item = &str> {
+        let is_off = |name: &&str| self.configuration.value(name).is_none_or(|value| value == 0);
+        self.catalog
+            .overview
+            .primary
+            .defines
+            .iter()
+            .filter(|(_, value)| *value != 0)
+            .map(|(name, _)| name.as_str())
+            .filter(is_off)
+    }
+
     pub fn lookup(&mut self, home: Home<'p>, name: Name) -> Entity<'p> {
         let key = (home.key(), name);
         if let Some(entity) = self.names.get(&key) {

@@ -158,6 +158,10 @@ impl<'p> Machine<'p> {
                 return self.construct_value(expr, ty, arguments);
             }
             Entity::Routines(_) | Entity::Generic(..) => true,
+            // A project's own `swap` or `fill` is not the library's.
+            Entity::Declared if !home.is_fortran() && !name.starts_with("acc_") && !name.starts_with("MPI_") => {
+                !self.linker.callees(home, name).is_empty()
+            }
             _ => !is_standard && home.unit().routines(name).any(|it| it.procedure.owner == Owner::None),
         };
         if !is_own

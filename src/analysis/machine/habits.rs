@@ -161,4 +161,21 @@ impl<'p> Machine<'p> {
             }
         }
     }
+
+    /// Without a macro such as `__CUDA` or `USE_GPU`, the directives that remain are not compiled either.
+    pub(super) fn suspect_cpu_build(&mut self) {
+        let is_switch = |name: &str| {
+            let mut words = name.split('_').filter(|word| !["", "USE", "WITH", "HAVE", "ENABLE"].contains(word));
+            matches!((words.next(), words.next()), (Some("CUDA" | "GPU" | "ACC" | "OPENACC" | "ACCGPU"), None))
+        };
+        if self.linker.macros_turned_off().any(is_switch) {
+            for Sighting { hazard, .. } in &mut self.outcome.sightings {
+                if hazard.kind.depends_on_flow()
+                    || matches!(hazard.kind, HazardKind::WrongAddressSpace { .. } | HazardKind::TransferInLoop { .. })
+                {
+                    hazard.doubt = Some(Doubt::CpuBuild);
+                }
+            }
+        }
+    }
 }

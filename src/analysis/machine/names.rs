@@ -244,8 +244,11 @@ impl<'p> Machine<'p> {
         let storage = if is_hosts { Storage::Foreign } else { Storage::Global };
         let place = self.new_object(storage, variable.name, Some(variable.span), ty);
         let names = [Some(variable.name), variable.common.map(|(block, _)| block)];
-        let may_be_declared = names.iter().flatten().any(|name| self.declared.contains(name));
         let declaration = find_declare(variable.name, home);
+        // A `declare` stands beside the definition, which for these may be in another file.
+        let is_shared = attributes.external || !matches!(home, Home::File(_) | Home::Module(..));
+        let may_be_declared =
+            declaration.is_some() || (is_shared && names.iter().flatten().any(|name| self.declared.contains(name)));
         let initial = match declaration {
             Some((directive, clause, operand)) if matches!(clause.kind, ClauseKind::Create | ClauseKind::CopyIn) => {
                 let origin = Origin { form: Form::Clause, ..self.origin(directive, clause, operand) };

@@ -174,6 +174,7 @@ impl<'p> Machine<'p> {
     pub(super) fn finish_run(&mut self) {
         self.outcome.sightings.retain(|sighting| !sighting.withdrawn);
         self.suspect_managed_memory();
+        self.suspect_cpu_build();
         self.outcome.lost_sight = self.start == super::Start::Program && self.globals.disturbed;
     }
 

@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "A member and its parent are mapped, but the pointer is not attached",
     page: r#"## What it does
 Reports device code that follows a pointer member when both the parent and the target are present,
-but no clause named the member while the parent was.
+but no clause named the member while the parent was. It is a warning when the parent is copied
+implicitly, as NVHPC then attaches the member.
 
 ## Why it matters
 The runtime sets the pointer in the device's parent only when the member is mapped after it.

@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule {
     summary: "A device routine uses a global that has no device copy",
     page: r#"## What it does
 Reports a global or module variable that a procedure running on the device names, when no `declare`
-directive of the project names it.
+directive names it. It is a note in a `static` function if a data clause maps the variable, which
+works where the compiler inlines the function.
 
 ## Why it matters
 Only `declare` gives a global a device copy that routines can see. Without one the build or the link

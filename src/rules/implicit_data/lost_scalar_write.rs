@@ -1,4 +1,5 @@
 use crate::analysis::hazard::HazardKind;
+use crate::project::Compiler;
 use crate::rules::context::Context;
 use crate::rules::{Diagnostic, Edit, Rule, Severity};
 
@@ -13,7 +14,8 @@ host reads it afterwards.
 
 ## Why it matters
 Such a scalar is `firstprivate`: the kernel changes a copy, and the host keeps the old value. NVHPC
-turns some of these into reductions, and other compilers do not.
+turns some of these into reductions, and other compilers do not. With `compiler = "nvhpc"`, sums,
+products, maxima and minima are not reported.
 
 ## Example
 ```c
@@ -44,12 +46,33 @@ fn check(context: &Context) -> Vec<Diagnostic> {
             .label("a scalar in no clause is `firstprivate`");
         let found = found.step(write, "this sets the kernel's own copy").step(&hazard.at, "this reads the old value");
         let statement: String = context.project.files.snippet(write.statement).split_whitespace().collect();
-        let is_sum = [format!("{name}+="), format!("{name}={name}+"), format!("{name}++")]
-            .iter()
-            .any(|start| statement.starts_with(start));
-        let clause = if is_sum { format!("reduction(+:{name})") } else { format!("copy({name})") };
+        let operator = reduction(&statement.to_ascii_lowercase(), &name.to_ascii_lowercase());
+        if operator.is_some() && context.project.compiler() == Some(Compiler::Nvhpc) {
+            return None;
+        }
+        let clause = operator.map_or_else(|| format!("copy({name})"), |operator| format!("reduction({operator}:{name})"));
         let found = Diagnostic { symbol: Some(name.into()), ..found }
-            .note("the host goes on with the value from before the kernel, unless the compiler infers a reduction");
+            .note("the host goes on with the value from before the kernel, unless the compiler infers a reduction, as NVHPC does");
         Some(found.fix(format!("add `{clause}`"), false, Edit::AddClause { directive: *directive, clause }))
     })
+}
+
+/// The operator with which a statement, without its blanks, accumulates into a variable.
+fn reduction(statement: &str, name: &str) -> Option<&'static str> {
+    let (_, update) = statement.split_once(name)?;
+    let extremum = |word: &str| {
+        update
+            .strip_prefix('=')
+            .and_then(|it| it.split_once('('))
+            .is_some_and(|(function, list)| function.contains(word) && list.contains(name))
+    };
+    let symbol = match update.strip_prefix('=') {
+        Some(value) => value.strip_prefix(name).and_then(|rest| rest.chars().next()),
+        None => update.chars().next(),
+    };
+    match symbol {
+        Some('+' | '-') => Some("+"),
+        Some('*') => Some("*"),
+        _ => ["max", "min"].into_iter().find(|word| extremum(word)),
+    }
 }

@@ -12,8 +12,9 @@ pub static RULE: Rule = Rule {
 Reports a C pointer that a kernel follows when no visible clause gives it a section. What happens
 depends on the compiler, so the `compiler` setting matters.
 
-By default it is a warning when the target is surely not on the device, and a note when a caller may
-have mapped it. With `"gcc"` both are errors. With `"nvhpc"` it is silent where the bounds can be
+By default it is a warning when the target is surely not on the device, or when a `present` list names
+all the kernel's other arrays. It is a note when a caller may have mapped it.
+ With `"gcc"` both are errors. With `"nvhpc"` it is silent where the bounds can be
 inferred from the loop.
 
 ## Why it matters

@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "Host storage goes away while it is on the device",
     page: r#"## What it does
 Reports storage that is freed, reallocated or leaves its scope while it is still mapped. Data that
-stays mapped until the program ends is left alone.
+stays mapped until the program ends is left alone. It is a warning when a procedure frees an array
+that it maps and never unmaps, as its next call then does this.
 
 ## Why it matters
 The runtime keeps the old address in its table. The device memory leaks, a copy back writes into

@@ -8,8 +8,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An early return skips `exit data`",
     page: r#"## What it does
-Reports a `return` between a procedure's `enter data` and its `exit data` that leaves the data
-mapped.
+Reports a `return` or a jump between a procedure's `enter data` and its `exit data` that leaves the
+data mapped.
 
 ## Why it matters
 The next call finds the data present, so its `copyin` moves nothing and its `copyout` brings nothing

@@ -10,7 +10,11 @@ pub static RULE: Rule = Rule {
     summary: "Data that must be on the device is not",
     page: r#"## What it does
 Reports `present`, `default(present)`, `update` and `use_device` on data that nothing has mapped, or
-that has been removed. It is a warning when that is so after one branch only.
+that has been removed. It is a warning when that is so after one branch only. Data that comes
+in as an argument is reported at the call that hands it over.
+
+It also warns of `acc_deviceptr` on data that is never mapped, and of the one directive of a procedure
+that lacks the `if` of all the others.
 
 ## Why it matters
 The runtime stops the program with "data in PRESENT clause was not found on device" or "is not

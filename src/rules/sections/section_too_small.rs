@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule {
     summary: "Device code uses more of an array than is mapped",
     page: r#"## What it does
 Compares the indices that a kernel reaches, through its loop bounds, with the section that is
-present.
+present. It also reports `sizeof` of a pointer as the size in a runtime call, and warns of `a[0:n-1]`
+in an `update` or `declare` of `n` elements.
 
 ## Why it matters
 The kernel reads or writes device memory beyond the section. It faults, or silently uses whatever

@@ -12,6 +12,10 @@ pub static RULE: Rule = Rule {
 Reports a host read of data that device code has changed and that nothing has copied back. It also
 finds a `copy` or `copyout` that moves nothing because another reference keeps the data present.
 
+This and the other rules that follow the data give only a note where the source cannot decide: in one
+branch of a setting whose other branch works on the device, if code out of sight may refuse that
+setting; and in a build without a macro such as `__CUDA` or `USE_GPU`.
+
 ## Why it matters
 The host silently computes with old values. On a machine with shared memory the same code works.
 

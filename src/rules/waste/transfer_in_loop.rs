@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "A loop moves data that the host never touches in it",
     page: r#"## What it does
 Reports an array of 1 KiB or more, or of unknown size, that each round of a loop copies although the
-host neither reads nor writes it in between.
+host neither reads nor writes it in between. A table with one entry for each round is left alone.
 
 ## Why it matters
 The copies often take longer than the kernels.

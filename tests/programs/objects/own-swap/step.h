@@ -1,0 +1,1 @@
+void swap(double *a, double *b);

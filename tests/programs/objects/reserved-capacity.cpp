@@ -1,0 +1,12 @@
+#include <vector>
+
+int main() {
+    std::vector<double> v;
+    v.reserve(64);
+    v.push_back(1);
+    double *p = v.data();
+#pragma acc enter data create(p[0:64])
+    v.push_back(2);
+#pragma acc update device(p[0:2])
+#pragma acc exit data delete(p[0:64])
+}

@@ -1,0 +1,15 @@
+struct Clock {
+    double dt = 0;
+    Clock() {
+#pragma acc enter data copyin(this[0:1])
+    }
+    void set(double value) {
+        dt = value;
+#pragma acc update device(dt)
+    }
+};
+
+int main() {
+    static Clock clock;
+    clock.set(0.1);
+}

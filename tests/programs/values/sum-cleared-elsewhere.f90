@@ -1,0 +1,10 @@
+! The caller keeps the sum on the device, and clears it there.
+subroutine add_energy(e, n, total)
+  integer :: n, i
+  real :: e(n), total
+  total = 0.0
+  !$acc parallel loop present(e, total) reduction(+:total)
+  do i = 1, n
+    total = total + e(i)
+  end do
+end subroutine
