@@ -15,11 +15,14 @@ mod token;
 
 use std::ops::Range;
 
-use crate::ir::{Directive, DirectiveKind, Flaw};
+use crate::ir::{Directive, DirectiveKind, Flaw, FlawKind};
 use crate::source::Span;
 
 pub use c_type::c_number_type;
 pub use expr::{c_literal, c_operator, fortran_literal, fortran_operator};
+
+/// Twice what Fortran's 255 continuation lines can hold.
+const MAX_BYTES: usize = 64 << 10;
 
 /// The rules that a directive's text follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +56,11 @@ pub fn parse(
     locate: &dyn Fn(Range<usize>) -> Span,
     flaws: &mut Vec<Flaw>,
 ) -> Parsed {
+    if text.len() > MAX_BYTES {
+        let message = format!("this directive passes the limit of {} KiB", MAX_BYTES >> 10);
+        flaws.push(Flaw::new(FlawKind::Limit, span, message));
+        return Parsed::Unknown;
+    }
     let (parsed, flaw) = heading::parse(text, syntax, span, locate);
     if flaw.is_some()
         && syntax == Syntax::FixedForm

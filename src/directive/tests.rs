@@ -95,7 +95,7 @@ fn an_unknown_macro_is_no_flaw_and_other_clauses_are_kept() {
 #[test]
 fn deep_nesting_meets_the_limit() {
     for piece in ["(", "-", "a+", "a[", "a."] {
-        let (_, flaws) = read(&format!("parallel if({}1)", piece.repeat(50_000)), Syntax::C);
+        let (_, flaws) = read(&format!("parallel if({}1)", piece.repeat(5_000)), Syntax::C);
         assert_eq!(flaws[0].kind, FlawKind::Limit, "{piece}");
     }
 }

@@ -1,5 +1,7 @@
 //! Turns backward jumps into loops, so that every `Goto` leads forward.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Label, Loop, LoopKind, Stmt, StmtKind};
@@ -56,13 +58,18 @@ fn visit(statements: &mut [Stmt], action: &mut dyn FnMut(&mut StmtKind)) {
 
 fn make_loops(statements: &mut Vec<Stmt>, next_label: &mut u32, depth: usize) {
     let mut extents = if depth < MAX_LOOP_DEPTH { loop_extents(statements) } else { FxHashMap::default() };
-    let mut rest = std::mem::take(statements).into_iter().enumerate();
-    while let Some((index, mut statement)) = rest.next() {
+    let (count, mut rest) = (statements.len(), VecDeque::from(std::mem::take(statements)));
+    while let Some(mut statement) = rest.pop_front() {
+        let index = count - rest.len() - 1;
         blocks(&mut statement.kind).for_each(|block| make_loops(block, next_label, depth));
         let span = statement.span;
         statements.push(statement);
         let Some((head, last)) = extents.remove(&index) else { continue };
-        let mut body: Vec<Stmt> = rest.by_ref().take(last - index).map(|(_, statement)| statement).collect();
+        let mut body: Vec<Stmt> = rest.drain(..last - index).collect();
+        // Otherwise each level of nesting would hold room for the whole procedure.
+        if rest.len() < rest.capacity() / 4 {
+            rest.shrink_to_fit();
+        }
         let (again, done) = (Label(*next_label), Label(*next_label + 1));
         *next_label += 2;
         visit(&mut body, &mut |kind| {

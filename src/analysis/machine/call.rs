@@ -60,9 +60,16 @@ impl<'p> Machine<'p> {
         self.steps < self.effort()
     }
 
+    pub(super) fn is_past_effort(&self) -> bool {
+        self.steps > 4 * PROCEDURE_EFFORT && self.steps > 4 * self.effort()
+    }
+
+    pub(super) fn spend_all_effort(&mut self) {
+        self.steps += 4 * self.effort();
+    }
+
     pub(super) fn is_exhausted(&mut self) -> bool {
-        let is_spent = self.steps > 4 * PROCEDURE_EFFORT && self.steps > 4 * self.effort();
-        let exhausted = is_spent || (self.linker.is_interrupted)();
+        let exhausted = self.is_past_effort() || (self.linker.is_interrupted)();
         self.outcome.exhausted |= exhausted;
         self.state.dead |= exhausted;
         exhausted

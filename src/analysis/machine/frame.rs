@@ -17,6 +17,8 @@ use crate::source::Span;
 
 /// Declarations that refer to each other deeper than this are given up as unknown.
 const MAX_FRAMES: usize = 160;
+/// Each path that has jumped keeps its branch conditions until it lands. This bounds them all together.
+const MAX_WAITING_CONDITIONS: usize = 1 << 22;
 
 pub struct Frame<'p> {
     /// When it began, which also tells it from others.
@@ -99,7 +101,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn is_too_deep(&self) -> bool {
-        self.frames.len() > MAX_FRAMES
+        self.frames.len() > MAX_FRAMES || self.is_past_effort()
     }
 
     /// Evaluates part of a declaration where it stands.
@@ -118,6 +120,9 @@ impl<'p> Machine<'p> {
     pub(super) fn jump(&mut self, label: Option<Label>, span: Span) {
         let jump = Jump { frame: self.frame().time, label, time: self.tick(), span, state: self.state.clone() };
         self.jumps.push(jump);
+        if self.jumps.len() * self.state.path.depth() > MAX_WAITING_CONDITIONS {
+            self.spend_all_effort();
+        }
         self.state.dead = true;
     }
 

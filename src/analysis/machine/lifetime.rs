@@ -332,6 +332,7 @@ impl<'p> Machine<'p> {
                 );
             }
         }
+        self.steps += parts.len();
         for (name, slot, default) in parts {
             match initializers.iter().find(|it| it.0 == name).map(|it| &it.1[..]) {
                 _ if self.is_too_deep() => {}

@@ -243,6 +243,7 @@ impl<'p> Machine<'p> {
         for variable in class.record.fields.iter().filter(|field| !is_static_member(field, class)) {
             parts.push(self.field(class, variable.name).map_or(Ty::Unknown, |field| field.ty));
         }
+        self.steps += parts.len();
         let round = |bytes: i64, to: i64| Some(bytes.checked_add(to - 1)? / to * to);
         let (mut end, mut alignment, mut exact) = (0i64, 1, true);
         for part in &parts {

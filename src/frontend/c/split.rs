@@ -139,8 +139,10 @@ impl Splitter<'_> {
     /// Returns the index after it.
     fn declaration(&mut self, first: usize, last: usize, context: Context) -> usize {
         if !context.in_class {
-            let bodies = std::mem::take(&mut self.bodies);
-            self.parts.declarations.push(Declaration { bytes: self.tokens.bytes(first, last), bodies });
+            let (bytes, mut bodies) = (self.tokens.bytes(first, last), std::mem::take(&mut self.bodies));
+            // A class that lacks its `;` may have become part of the function after it.
+            bodies.retain(|(start, body)| bytes.start <= *start && body.end <= bytes.end);
+            self.parts.declarations.push(Declaration { bytes, bodies });
         }
         last + 1
     }

@@ -22,6 +22,7 @@ use crate::source::Span;
 use crate::source::fortran::{Offload, UNKNOWN_TEXT};
 
 pub const MAX_BLOCK_DEPTH: usize = 100;
+const MAX_STATEMENTS: usize = 250_000;
 
 pub struct Lowering<'a> {
     part: &'a Part,
@@ -70,6 +71,9 @@ pub fn module(part: &Part) -> ModuleBody {
 
 pub fn procedure(part: &Part) -> Body {
     let mut lowering = Lowering::new(part);
+    if part.piece.items.len() > MAX_STATEMENTS {
+        lowering.limit(format!("this procedure passes the limit of {MAX_STATEMENTS} statements"));
+    }
     let mut statements = lowering.block(0);
     let end = part.piece.items.last().map_or(part.span, |item| part.piece.item_span(item));
     loop {

@@ -1,6 +1,7 @@
 //! Chooses values for the macros that nothing settles.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -67,7 +68,8 @@ impl Preprocessor<'_> {
     pub fn other_configurations(&self, file: FileId, language: Language) -> Vec<Configuration> {
         let Some(subject) = self.subject(file, language).filter(|_| !self.options.complete) else { return Vec::new() };
         let primary = self.probe(&subject, self.configuration);
-        let wishes_of = |probe: &Probe, base: &Configuration| -> Vec<(Arm, Configuration, Changes)> {
+        let wishes_of = |probe: &Probe, base: &Configuration| -> Vec<(Arm, Rc<Configuration>, Changes)> {
+            let base = Rc::new(base.clone());
             let mut wishes: Vec<_> = probe.wishes.iter().collect();
             wishes.sort_by_key(|wish| !wish.holds_directives);
             wishes.into_iter().map(|wish| (wish.arm, base.clone(), wish.changes.clone())).collect()
