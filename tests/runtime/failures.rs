@@ -54,6 +54,7 @@ fn a_run_that_proves_nothing_is_exit_code_2_with_the_reason() {
     assert!(
         refusal(&["-g", "-fopenacc"], "env ACC_DEVICE_TYPE=host ./app").contains("every directive ran on the host")
     );
+    assert!(refusal(&[], "false").contains("failed before any OpenACC directive ran"));
     assert!(refusal(&["-fopenacc"], "./app").contains("build it with `-g`"));
     assert!(refusal(&[], "./absent").contains("cannot run ./absent"));
     program.build(&["-g", "-fopenacc"]);

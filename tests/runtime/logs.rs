@@ -1,5 +1,8 @@
 //! Logs in the formats of NVHPC and Cray, written for these tests after public samples.
 
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
 use crate::program::*;
 
 fn diff(source: Source, log: impl AsRef<[u8]>) -> Report {
@@ -48,9 +51,7 @@ fn a_log_that_differs_from_the_source_is_caught() {
     );
 }
 
-#[test]
-fn a_cray_log_of_two_ranks_is_read() {
-    let log = "\
+const CRAY: &str = "\
 0: ACC: Start transfer 2 items from src/ocean.f90:33
 1: ACC: Start transfer 1 items from src/ocean.f90:35
 0: ACC:       allocate, copy to acc 'top%salt(:)' (320 bytes)
@@ -65,7 +66,10 @@ fn a_cray_log_of_two_ranks_is_read() {
 1: ACC:       copy to host, free 'grid(:,:)' (2400 bytes)
 1: ACC: End transfer (to acc 0 bytes, to host 2400 bytes)
 ";
-    let report = diff(OCEAN, log);
+
+#[test]
+fn a_cray_log_of_two_ranks_is_read() {
+    let report = diff(OCEAN, CRAY);
     let expected = crate::verdicts::RIGHT[2].1.iter().filter(|row| row.starts_with("33") || row.starts_with("35"));
     assert_eq!(report.rows(), Vec::from_iter(expected.copied()));
     assert_eq!(report.json["summary"]["device"], "cray");
@@ -77,4 +81,18 @@ fn a_log_of_launches_alone_is_refused() {
     program.scratch.write("run.log", nvhpc().replace("CUDA data", ""));
     let run = program.acclint("diff run.log");
     assert!(run.code == 2 && run.err.contains("NV_ACC_NOTIFY=3"), "{}", run.err);
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_scrambled_log_gives_a_result(parts in prop::collection::vec((any::<u16>(), 1..200usize), 0..40)) {
+        let logs = nvhpc() + CRAY + " bytes=18446744073709551615 line=4294967296";
+        let part = |&(start, length): &(u16, usize)| logs.bytes().skip(usize::from(start) % logs.len()).take(length);
+        let program = Program::unbuilt(RELAX);
+        program.scratch.write("run.log", Vec::from_iter(parts.iter().flat_map(part)));
+        let run = program.acclint("diff run.log");
+        prop_assert!((0..=2).contains(&run.code) && !run.err.contains("panicked"), "{}", run.err);
+    }
 }

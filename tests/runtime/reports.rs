@@ -19,6 +19,11 @@ pub fn assert_waste_is_ranked(report: &Report) {
 #[test]
 fn observed_waste_is_ranked() {
     assert_waste_is_ranked(&Program::built(WASTE, "-O2").on_cpu("./app"));
+}
+
+#[test]
+#[ignore = "needs g++ or gfortran; .ci/runtime runs it"]
+fn only_data_that_comes_back_unchanged_makes_a_round_trip() {
     // The kernel changes `pressure`, and only reads `energy`.
     assert_eq!(Program::built(FIELDS, "-O2").on_cpu("./app").list("waste", "symbol kind"), ["energy round_trip"]);
 }

@@ -52,7 +52,7 @@ fn a_truncated_trace_reads_up_to_the_cut() {
 
 #[test]
 fn a_damaged_trace_never_panics() {
-    let (trace, program) = (recorded(OCEAN), Program::unbuilt(OCEAN));
+    let (trace, program) = (recorded(RELAX), Program::unbuilt(RELAX));
     for at in (15..trace.len()).step_by(trace.len() / 60) {
         let mut damaged = trace.clone();
         damaged[at] ^= (at * 37 % 255 + 1) as u8;

@@ -62,8 +62,25 @@ pub fn assert_right(report: &Report, expected: &[&str]) {
 }
 
 #[test]
-fn right_programs_match() {
-    for (source, expected) in RIGHT {
+fn the_verdicts_in_c() {
+    assert_verdicts(true);
+}
+
+#[test]
+#[ignore = "needs g++ or gfortran; .ci/runtime runs it"]
+fn the_verdicts_in_cpp_and_fortran() {
+    assert_verdicts(false);
+}
+
+fn assert_verdicts(in_c: bool) {
+    let is_chosen = &|source: Source| source.name.ends_with(".c") == in_c;
+    right_programs_match(is_chosen);
+    a_binary_that_differs_from_its_source_is_caught(is_chosen);
+    a_procedures_declare_is_tied_at_both_ends(is_chosen);
+}
+
+fn right_programs_match(is_chosen: &dyn Fn(Source) -> bool) {
+    for (source, expected) in RIGHT.into_iter().filter(|(source, _)| is_chosen(*source)) {
         for level in LEVELS {
             let report = Program::built(source, level).on_cpu("./app");
             assert_right(&report, expected);
@@ -72,8 +89,7 @@ fn right_programs_match() {
     }
 }
 
-#[test]
-fn a_binary_that_differs_from_its_source_is_caught() {
+fn a_binary_that_differs_from_its_source_is_caught(is_chosen: &dyn Fn(Source) -> bool) {
     let changes: [(Source, &str, &str, &[&str]); 9] = [
         (RELAX, "copy(u[0:N])", "copyin(u[0:N])", &["15 u to_host 0 0 missing"]),
         (RELAX, "create(next[0:N])", "copyin(next[0:N])", &["15 next to_device 1 8000 unpredicted"]),
@@ -90,7 +106,7 @@ fn a_binary_that_differs_from_its_source_is_caught() {
         (OCEAN, "acc_copyin(tide)", "acc_create(tide)", &["34 tide to_device 0 0 missing"]),
         (OCEAN, "grid = 1;", "\n!$acc enter data copyin(flux)\n!", &["31 flux to_device 1 400 unpredicted"]),
     ];
-    for (source, old, new, expected) in changes {
+    for (source, old, new, expected) in changes.into_iter().filter(|(source, ..)| is_chosen(*source)) {
         for level in LEVELS {
             let report = Program::built_from_other(source, level, old, new).on_cpu("./app");
             let mismatches = report.mismatches();
@@ -189,4 +205,94 @@ int main(void)
     let report = Program::built(Source { name: "stale.c", text }, "-O0").on_cpu("./app");
     assert_eq!((report.code, report.run.out.as_str()), (0, "0"));
     assert_eq!(report.list("static_findings", "rule symbol"), ["stale-host-read a"]);
+}
+
+#[test]
+#[ignore = "needs g++ or gfortran; .ci/runtime runs it"]
+fn a_reduction_is_told_from_the_scalars_beside_it_and_an_unused_variable_is_not_missing() {
+    let text = "subroutine totals(mass, heat)
+  real(8) :: mass, heat, cell, spare(10)
+  !$acc parallel loop reduction(+:mass, heat) copyin(spare)
+  do i = 1, 10
+    cell = i
+    mass = mass + cell
+    heat = heat + cell
+  end do
+end
+real(8) :: a = 0, b = 0
+call totals(a, b)
+end
+";
+    let moved =
+        ["heat to_device", "mass to_device", "heat to_host", "mass to_host"].map(|it| format!("3 {it} 1 8 match"));
+    for level in LEVELS {
+        assert_eq!(Program::built(Source { name: "totals.f90", text }, level).on_cpu("./app").rows(), moved);
+    }
+}
+
+fn a_procedures_declare_is_tied_at_both_ends(is_chosen: &dyn Fn(Source) -> bool) {
+    let c = "void work(void)
+{
+    double in[10] = {0}, out[10], both[10] = {0};
+#pragma acc declare copyin(in)
+#pragma acc declare copyout(out)
+#pragma acc declare copy(both)
+#pragma acc parallel loop
+    for (int i = 0; i < 10; i++) out[i] = both[i] = in[i];
+}
+int main(void) { work(); }
+";
+    let fortran = "real(8) :: a(10) = 0, b(10), c(10) = 0
+call work(a, b, c)
+contains; subroutine work(in, out, both); real(8) :: in(10), out(10), both(10)
+  !$acc declare copyin(in)
+  !$acc declare copyout(out)
+  !$acc declare copy(both)
+  !$acc parallel loop
+  do i = 1, 10; out(i) = in(i) + both(i); end do
+end subroutine
+subroutine idle(other)
+  real(8) :: other(99)
+  !$acc declare copyout(other)
+  other = 0
+end subroutine
+end
+";
+    let moved = ["4 in to_device", "5 out to_host", "6 both to_device", "6 both to_host"];
+    let sources = [Source { name: "work.c", text: c }, Source { name: "work.f90", text: fortran }];
+    for source in sources.into_iter().filter(|source| is_chosen(*source)) {
+        for level in LEVELS {
+            let report = Program::built(source, level).on_cpu("./app");
+            assert_eq!(report.rows(), moved.map(|it| format!("{it} 1 80 match")), "{} {level}", source.name);
+        }
+    }
+}
+
+#[test]
+fn two_names_for_one_storage_are_no_mismatch() {
+    let text = "int main(void)
+{
+    double all[8], *a = all, *b = all;
+#pragma acc parallel copyout(a[0:8], b[0:8])
+    a[0] = b[1] = 1;
+}
+";
+    let report = Program::built(Source { name: "alias.c", text }, "-O0").on_cpu("./app");
+    assert_eq!((report.code, report.total("bytes_to_host")), (0, 64));
+}
+
+#[test]
+fn a_region_that_the_program_never_leaves_is_predicted() {
+    let text = "#include <stdlib.h>
+int main(void)
+{
+    double a[9] = {0};
+#pragma acc data copy(a)
+    exit(0);
+}
+";
+    assert_right(
+        &Program::built(Source { name: "stop.c", text }, "-O0").on_cpu("./app"),
+        &["5 a to_device 1 72 match"],
+    );
 }

@@ -226,9 +226,17 @@ impl<'p> Machine<'p> {
         self.run_block(body, end);
         self.frame_mut().regions.retain(|region| !std::ptr::eq(*region, directive));
         self.note_directive();
+        let mut is_left = false;
         self.on_each_exit(since, |machine, _| {
+            is_left = true;
             machine.when(test, directive, |machine| machine.release_all(&held, queue.as_ref()))
         });
+        for Held { item, entry, current, .. } in held.iter().filter(|_| !is_left) {
+            let copies_out = matches!(item.origin.kind, ClauseKind::Copy | ClauseKind::CopyOut);
+            let exit = if copies_out { Effect::new(Moves::Maybe, "the program may end first") } else { Effect::NONE };
+            let moves = if test == Test::Always(true) { entry.moves } else { entry.moves.either(Moves::Never) };
+            self.predict(item, *current, Effect { moves, ..*entry }, exit);
+        }
     }
 
     fn run_host_data(&mut self, directive: &'p Directive, body: &'p [Stmt], end: Span, test: Test) {

@@ -3,9 +3,9 @@
 use acclint_trace::{Call, Caller};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pairing::{is_named, pair};
+use super::pairing::{Listed, is_named, pair};
 use super::{Comparison, EntryId, Tie, order};
-use crate::analysis::prediction::{Entry, Moves, Site};
+use crate::analysis::prediction::{Moves, Site};
 use crate::crosscheck::observe::{Activity, Direction, Operand, SCALAR_BYTES};
 use crate::ir::DirectiveKind;
 use crate::source::FileId;
@@ -30,7 +30,8 @@ fn makes(site: &Site, caller: &Caller) -> bool {
             Call::EnterData => site.kind == EnterData,
             Call::ExitData => site.kind == ExitData,
             Call::Update | Call::Memcpy => site.kind == Update,
-            Call::Declare | Call::DataEnd | Call::Free | Call::Foreign => false,
+            Call::Declare => site.kind == Declare,
+            Call::DataEnd | Call::Free | Call::Foreign => false,
         }
 }
 
@@ -45,7 +46,7 @@ impl Comparison<'_> {
         taken.extend(sites.iter().zip(&flaws).filter(|&(_, &flaws)| flaws == 0).flat_map(|(sites, _)| sites));
         let mut at_address = FxHashSet::default();
         for (index, activity) in activities.iter().enumerate().filter(|(_, activity)| activity.entered > 0) {
-            let Some(caller) = &activity.caller else { continue };
+            let Some(caller) = activity.caller.as_ref().filter(|caller| caller.call != Call::Declare) else { continue };
             let fits = flaws[index] == 0 && !sites[index].is_empty();
             // The kinds of one directive change only where a length may be zero.
             let is_second = fits && !at_address.insert((activity.run, &caller.module, caller.address, &caller.kinds));
@@ -89,8 +90,13 @@ impl Comparison<'_> {
             };
             return (activity.operands.iter().map(find).collect(), 0);
         }
-        let entries: Vec<&Entry> = ids.iter().map(|&id| self.entry(id)).collect();
-        let pairing = pair(&entries, &activity.operands, |operand, entry| {
+        let goes_by_address = activity.caller.as_ref().is_some_and(|caller| caller.call == Call::Declare);
+        let listed = ids.iter().map(|&id| {
+            let entry = self.entry(id);
+            let is_optional = entry.declared || entry.clause == "firstprivate" || self.is_unused(id);
+            Listed { entry, is_optional, goes_by_address }
+        });
+        let pairing = pair(&Vec::from_iter(listed), &activity.operands, |operand, entry| {
             let mut known = names.get(&(activity.run, operand.host)).into_iter().flatten();
             known.any(|&(other, name)| other != index && last_name(name).eq_ignore_ascii_case(last_name(&entry.symbol)))
         });
@@ -106,7 +112,7 @@ impl Comparison<'_> {
         let on_line = fitting.clone().filter(|&site| self.sources.lines(self.site(site).span).contains(&line));
         let around = || fitting.rev().find(|&site| caller.call == Call::Compute && self.extent(site).contains(&line));
         match on_line.min_by_key(|&site| self.pairing(index, &[site], &Names::default()).1).or_else(around) {
-            None if matches!(caller.call, Call::Declare | Call::DataStart) => self.declares(file, line),
+            None if matches!(caller.call, Call::Declare | Call::DataStart) => self.declares(index, file, caller.call),
             found => Vec::from_iter(found),
         }
     }
@@ -117,15 +123,35 @@ impl Comparison<'_> {
         self.sources.lines(site.span.to(site.end.unwrap_or(site.span)))
     }
 
-    /// GCC puts a procedure's `declare` directives on a later line of that procedure.
-    fn declares(&self, file: FileId, line: usize) -> Vec<usize> {
-        let all = self.sources.sites(file).iter().copied();
-        let before = all.filter(|&site| *self.extent(site).start() <= line);
-        let procedure = before.clone().next_back().map(|site| self.site(site).procedure);
-        let own = before.rev().take_while(|&site| Some(self.site(site).procedure) == procedure);
-        let mut own: Vec<usize> = own.filter(|&site| self.site(site).kind == DirectiveKind::Declare).collect();
-        own.reverse();
-        own
+    /// The `declare` directives of one procedure. GCC puts their end in C on the procedure's first
+    /// line, and both ends in Fortran on the first or last line of it or of its host.
+    fn declares(&self, index: usize, file: FileId, call: Call) -> Vec<usize> {
+        let activity = &self.observed.activities[index];
+        if activity.operands.is_empty() || call == Call::DataStart && !order::is_fortran(&activity.place) {
+            return Vec::new();
+        }
+        let mut all = self.sources.sites(file).to_vec();
+        all.retain(|&site| self.site(site).kind == DirectiveKind::Declare);
+        let procedures = all.chunk_by(|&first, &second| self.site(first).procedure == self.site(second).procedure);
+        let rank = |sites: &&[usize]| {
+            let (line, first) = (activity.place.line as usize, *self.extent(sites[0]).start());
+            let flaws = match call {
+                Call::Declare => usize::from(first < line),
+                _ => self.pairing(index, sites, &Names::default()).1,
+            };
+            (flaws, first.abs_diff(line))
+        };
+        procedures.min_by_key(rank).unwrap_or_default().to_vec()
+    }
+
+    /// A compute construct lists the variable and does not mention it, so GCC may leave it out.
+    pub(super) fn is_unused(&self, id: EntryId) -> bool {
+        let (site, entry) = (self.site(id.0), self.entry(id));
+        let Some(end) = site.end.filter(|end| site.kind.is_compute() && !entry.implicit && !end.from_macro) else {
+            return false;
+        };
+        let mut words = order::words(self.project.files.snippet(site.span.after().to(end)));
+        order::words(&entry.symbol).last().is_some_and(|name| !words.any(|word| word.eq_ignore_ascii_case(name)))
     }
 
     /// The optimizer can leave a call with another line than its own. It merges the calls of two

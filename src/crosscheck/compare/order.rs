@@ -13,8 +13,7 @@ pub fn expected(files: &Files, site: &Site, place: &Place) -> Vec<usize> {
         (0..site.entries.len()).partition(|&index| !site.entries[index].implicit);
     let compiler = Compiler::of(place);
     // The C and C++ parsers list clauses backward, and splitting off a `loop` turns them again.
-    let mut words = files.snippet(site.span).split(|character: char| !character.is_alphanumeric() && character != '_');
-    let is_combined = site.kind.is_compute() && words.any(|word| word == "loop");
+    let is_combined = site.kind.is_compute() && words(files.snippet(site.span)).any(|word| word == "loop");
     if !compiler.is_fortran && !is_combined {
         listed.reverse();
     }
@@ -30,6 +29,14 @@ pub fn expected(files: &Files, site: &Site, place: &Place) -> Vec<usize> {
     listed
 }
 
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
+}
+
+pub fn is_fortran(place: &Place) -> bool {
+    place.producer.starts_with("GNU Fortran")
+}
+
 struct Compiler {
     is_fortran: bool,
     release: u32,
@@ -39,7 +46,7 @@ impl Compiler {
     /// From a producer such as `GNU C17 12.2.0 -O2`.
     fn of(place: &Place) -> Self {
         let release = place.producer.split([' ', '.']).nth(2).and_then(|major| major.parse().ok());
-        Self { is_fortran: place.producer.starts_with("GNU Fortran"), release: release.unwrap_or(12) }
+        Self { is_fortran: is_fortran(place), release: release.unwrap_or(12) }
     }
 
     /// The parent whose members this one is moved next to, and whether it is a pointer's target.

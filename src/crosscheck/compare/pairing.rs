@@ -5,7 +5,7 @@
 
 use acclint_trace::MapKind;
 
-use crate::analysis::prediction::{Entry, Size, Storage};
+use crate::analysis::prediction::{Entry, Moves, Size, Storage};
 use crate::crosscheck::observe::{Operand, SCALAR_BYTES};
 
 pub struct Pairing {
@@ -15,14 +15,28 @@ pub struct Pairing {
     pub flaws: usize,
 }
 
-/// `entries` are in the order expected. `was_called` says whether another directive knows the
+/// A variable that the source lists.
+#[derive(Clone, Copy)]
+pub struct Listed<'a> {
+    pub entry: &'a Entry,
+    /// GCC may leave it out, so it takes no stranger's operand.
+    pub is_optional: bool,
+    /// Its operand has no fixed place or kind, as at the end of a `declare`.
+    pub goes_by_address: bool,
+}
+
+/// `listed` are in the order expected. `was_called` says whether another directive knows the
 /// operand's address by the entry's name.
-pub fn pair(entries: &[&Entry], operands: &[Operand], was_called: impl Fn(&Operand, &Entry) -> bool) -> Pairing {
+pub fn pair(listed: &[Listed], operands: &[Operand], was_called: impl Fn(&Operand, &Entry) -> bool) -> Pairing {
+    let entries = Vec::from_iter(listed.iter().map(|listed| listed.entry));
     let mut paired: Vec<Option<usize>> = vec![None; operands.len()];
     let mut free: Vec<usize> = (0..entries.len()).filter(|&index| is_passed(entries[index])).collect();
     let mut open = Vec::new();
     for (index, operand) in operands.iter().enumerate() {
-        let named = |&entry: &usize| operand.name.as_ref().is_some_and(|name| is_named(entries[entry], name));
+        let named = |&entry: &usize| {
+            operand.name.as_ref().is_some_and(|name| is_named(entries[entry], name))
+                || listed[entry].goes_by_address && was_called(operand, entries[entry])
+        };
         match free.iter().position(named) {
             Some(position) => paired[index] = Some(free.remove(position)),
             // A scalar with another name is a loop counter or the compiler's own.
@@ -30,21 +44,22 @@ pub fn pair(entries: &[&Entry], operands: &[Operand], was_called: impl Fn(&Opera
             None => open.push(index),
         }
     }
-    let rounds: [fn(&Entry, &Operand) -> bool; 4] = [
-        |entry, operand| !entry.implicit && kinds_agree(entry, operand) && sizes_agree(entry, operand),
-        |entry, operand| kinds_agree(entry, operand) && sizes_agree(entry, operand),
-        |entry, operand| !is_implicit_scalar(entry) && kinds_agree(entry, operand) && may_be_wrong(entry),
-        |entry, _| !entry.implicit && may_be_wrong(entry),
+    let rounds: [fn(&Entry, &Operand, bool) -> bool; 4] = [
+        |entry, operand, is_optional| !entry.implicit && !is_optional && agree(entry, operand),
+        |entry, operand, _| agree(entry, operand),
+        |entry, operand, is_optional| !is_implicit_scalar(entry) && !is_optional && kinds_agree(entry, operand),
+        |entry, _, is_optional| !entry.implicit && !is_optional,
     ];
     for allowed in rounds {
         loop {
             let pairs = align(&free, &open, |entry, operand| {
-                let (entry, operand) = (entries[entry], &operands[operand]);
+                let (Listed { entry, is_optional, .. }, operand) = (listed[entry], &operands[operand]);
                 let is_exact = entry.bytes == Size::Exact(operand.bytes);
                 let is_alike = (entry.storage == Storage::Described) == operand.described
                     && (entry.storage == Storage::Pointer) == (operand.kind == Some(MapKind::ZERO_LENGTH));
                 let evidence = [(16, true), (4, is_exact), (2, is_alike), (1, was_called(operand, entry))];
-                allowed(entry, operand).then(|| evidence.iter().map(|&(weight, holds)| weight * u32::from(holds)).sum())
+                allowed(entry, operand, is_optional)
+                    .then(|| evidence.iter().map(|&(weight, holds)| weight * u32::from(holds)).sum())
             });
             if pairs.is_empty() {
                 break;
@@ -55,11 +70,10 @@ pub fn pair(entries: &[&Entry], operands: &[Operand], was_called: impl Fn(&Opera
         }
     }
     let is_flawed = |(operand, entry): &(&Operand, &Option<usize>)| match entry.map(|entry| entries[entry]) {
-        Some(entry) => !kinds_agree(entry, operand) || !sizes_agree(entry, operand),
+        Some(entry) => !agree(entry, operand),
         None => operand.traffic.iter().any(|traffic| traffic.largest > SCALAR_BYTES),
     };
-    let is_missed = |entry: &Entry| !entry.implicit && !entry.declared && entry.clause != "firstprivate";
-    let missed = free.iter().filter(|&&entry| is_missed(entries[entry])).count();
+    let missed = free.iter().filter(|&&entry| !entries[entry].implicit && !listed[entry].is_optional).count();
     Pairing { flaws: operands.iter().zip(&paired).filter(is_flawed).count() + missed, entries: paired }
 }
 
@@ -101,9 +115,8 @@ pub fn is_implicit_scalar(entry: &Entry) -> bool {
     entry.implicit && matches!(entry.storage, Storage::Scalar | Storage::Pointer)
 }
 
-/// GCC leaves out a `declare`d global and an unused `firstprivate`, so those take no stranger's operand.
-fn may_be_wrong(entry: &Entry) -> bool {
-    !entry.declared && entry.clause != "firstprivate"
+fn agree(entry: &Entry, operand: &Operand) -> bool {
+    kinds_agree(entry, operand) && sizes_agree(entry, operand)
 }
 
 fn kinds_agree(entry: &Entry, operand: &Operand) -> bool {
@@ -111,6 +124,8 @@ fn kinds_agree(entry: &Entry, operand: &Operand) -> bool {
     let ways = kind.is_plain().then_some((kind.uploads(), kind.downloads()));
     match (entry.clause, kind) {
         (_, MapKind::ZERO_LENGTH) => entry.storage != Storage::Scalar,
+        // A reduction's result comes back, and the `firstprivate` scalars around it do not.
+        _ if is_implicit_scalar(entry) && entry.to_host == Moves::Always => ways.is_none_or(|(_, down)| down),
         _ if entry.implicit => true,
         ("copy" | "reduction", _) => ways == Some((true, true)),
         ("copyin" | "device" | "firstprivate", _) => ways == Some((true, false)),

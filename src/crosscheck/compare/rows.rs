@@ -171,6 +171,11 @@ impl<'a> Comparison<'a> {
         if let Some((_, reason)) = skipped.find(|(span, _)| self.sources.lines(*span).contains(&origin.line)) {
             return Some(format!("{path}:{} was not analyzed: {reason}", origin.line));
         }
+        let is_on_line = |span: &Span| span.file == file && self.sources.lines(*span).contains(&origin.line);
+        let mut sites = self.sources.sites(file).iter().map(|&site| self.site(site).span);
+        if self.analysis.coverage.analyzed.iter().any(is_on_line) && !sites.any(|span| is_on_line(&span)) {
+            return Some(format!("{path}:{} has no prediction, since the analysis did not reach it", origin.line));
+        }
         let is_api = activity.caller.as_ref().is_some_and(|caller| caller.is_api);
         is_api.then(|| format!("{path}:{} calls the runtime in a way that is not predicted", origin.line))
     }
@@ -195,7 +200,7 @@ impl<'a> Comparison<'a> {
             {
                 operand.chances[way]
             }
-            None if is_implicit_scalar(entry) || entry.bytes == Size::Exact(0) => 0,
+            None if is_implicit_scalar(entry) || self.is_unused(id) || entry.bytes == Size::Exact(0) => 0,
             _ => self.observed.activities[index].completed[way],
         };
         let expected = match moves {
@@ -232,6 +237,9 @@ impl<'a> Comparison<'a> {
         {
             verdict = Verdict::Unverified;
             note = Some("managed memory moves without the runtime, so it is unverified".to_owned());
+        } else if let Some(why) = self.ambiguity(id, evidence).filter(|_| verdict.is_mismatch()) {
+            verdict = Verdict::Unverified;
+            note = Some(why.to_owned());
         } else if verdict == Verdict::Unverified && matches!(entry.bytes, Size::Symbolic(_)) {
             note = Some(
                 "a size that nothing could contradict is unverified; `--assume NAME=VALUE` can settle it".to_owned(),
@@ -246,6 +254,20 @@ impl<'a> Comparison<'a> {
             note,
             ..Row::new(self.site_origin(site), direction, verdict, observed)
         })
+    }
+
+    /// Why the entry's copies may have been counted for another entry of its site.
+    fn ambiguity(&self, id: EntryId, evidence: &Evidence) -> Option<&'static str> {
+        let has_alias = |&(index, own): &(usize, Option<&Operand>)| {
+            let at = |host| self.observed.activities[index].operands.iter().filter(|it| it.host == host).count();
+            own.is_some_and(|own| own.host != 0 && at(own.host) > 1)
+        };
+        let is_common = |entry: &Entry| self.project.files.snippet(entry.span).starts_with('/');
+        if evidence.sightings.iter().any(has_alias) {
+            Some("two names for one storage share their copies, so those are unverified")
+        } else {
+            self.site(id.0).entries.iter().any(is_common).then_some("a COMMON block in a clause is unverified")
+        }
     }
 
     /// The verdict on the size alone, and the bytes predicted for `count` transfers.
