@@ -8,7 +8,7 @@ use acclint_trace::Outcome;
 use super::diff::ReportOptions;
 use super::{Console, Status};
 use crate::crosscheck::launch::{Device, launch};
-use crate::crosscheck::{Observed, describe_outcome, seal};
+use crate::crosscheck::{Observed, describe_outcome};
 use crate::project::Error;
 use crate::report::count;
 
@@ -33,10 +33,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Status, Error> {
     let checker = reports.then(|| arguments.report.open_project()).transpose()?;
     let launched = launch(&arguments.command, arguments.device, arguments.record.as_deref())?;
     let failed = launched.outcome != Outcome::Exited { code: 0 };
-    if arguments.record.is_some() {
-        seal(&launched.traces, launched.outcome)?;
-    }
     let observed = Observed::read(&launched.traces, Some(launched.outcome))?;
+    if arguments.record.is_some() {
+        observed.seal()?;
+    }
     let usable = observed.usable();
     if failed && (usable.is_err() || !reports) {
         console.say(format_args!("acclint: the program {}", describe_outcome(launched.outcome)));

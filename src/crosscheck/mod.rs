@@ -9,4 +9,4 @@ mod observe;
 pub mod render;
 
 pub use compare::{Assumptions, Report, compare};
-pub use observe::{Observed, describe_outcome, seal, trace_files};
+pub use observe::{Observed, describe_outcome, trace_files};

@@ -63,7 +63,7 @@ impl Wire for MapKind {
         self.0.put(out);
     }
 
-    fn take(input: &mut impl std::io::Read) -> std::io::Result<Self> {
+    fn take(input: &mut &[u8]) -> crate::wire::Result<Self> {
         u8::take(input).map(Self)
     }
 }

@@ -9,7 +9,7 @@ mod wire;
 
 pub use event::*;
 pub use kind::MapKind;
-pub use wire::Wire;
+pub use wire::{Unreadable, Wire};
 
 pub const MAGIC: &[u8; 14] = b"acclint trace\n";
 pub const VERSION: u8 = 1;

@@ -1,17 +1,21 @@
 //! Numbers are LEB128. A list or a string is its length and its items, a variant its tag and its fields.
 
-use std::io::{Error, ErrorKind, Read, Result};
-
 /// No list or string in a trace is longer, so a damaged length cannot exhaust memory.
 const MAX_LENGTH: u64 = 1 << 20;
 
-pub trait Wire: Sized {
-    fn put(&self, out: &mut Vec<u8>);
-    fn take(input: &mut impl Read) -> Result<Self>;
+/// Why bytes did not decode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    /// They end too soon.
+    Cut,
+    Invalid(&'static str),
 }
 
-pub(crate) fn invalid(what: &str) -> Error {
-    Error::new(ErrorKind::InvalidData, what)
+pub(crate) type Result<T> = std::result::Result<T, Unreadable>;
+
+pub trait Wire: Sized {
+    fn put(&self, out: &mut Vec<u8>);
+    fn take(input: &mut &[u8]) -> Result<Self>;
 }
 
 impl Wire for u8 {
@@ -19,10 +23,9 @@ impl Wire for u8 {
         out.push(*self);
     }
 
-    fn take(input: &mut impl Read) -> Result<Self> {
-        let mut byte = [0];
-        input.read_exact(&mut byte)?;
-        Ok(byte[0])
+    #[inline]
+    fn take(input: &mut &[u8]) -> Result<Self> {
+        input.split_off_first().copied().ok_or(Unreadable::Cut)
     }
 }
 
@@ -36,7 +39,8 @@ impl Wire for u64 {
         out.push(rest as u8);
     }
 
-    fn take(input: &mut impl Read) -> Result<Self> {
+    #[inline]
+    fn take(input: &mut &[u8]) -> Result<Self> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
             let byte = u8::take(input)?;
@@ -45,7 +49,7 @@ impl Wire for u64 {
                 return Ok(value);
             }
         }
-        Err(invalid("a number is too long"))
+        Err(Unreadable::Invalid("a number is too long"))
     }
 }
 
@@ -54,7 +58,7 @@ impl Wire for bool {
         out.push(u8::from(*self));
     }
 
-    fn take(input: &mut impl Read) -> Result<Self> {
+    fn take(input: &mut &[u8]) -> Result<Self> {
         Ok(u8::take(input)? != 0)
     }
 }
@@ -67,7 +71,7 @@ impl<T: Wire> Wire for Option<T> {
         }
     }
 
-    fn take(input: &mut impl Read) -> Result<Self> {
+    fn take(input: &mut &[u8]) -> Result<Self> {
         bool::take(input)?.then(|| T::take(input)).transpose()
     }
 }
@@ -82,11 +86,16 @@ impl<T: Wire> Wire for Vec<T> {
         put_list(self, out);
     }
 
-    fn take(input: &mut impl Read) -> Result<Self> {
-        match u64::take(input)? {
-            length @ ..=MAX_LENGTH => (0..length).map(|_| T::take(input)).collect(),
-            _ => Err(invalid("a list is too long")),
+    fn take(input: &mut &[u8]) -> Result<Self> {
+        let length = u64::take(input)?;
+        if length > MAX_LENGTH {
+            return Err(Unreadable::Invalid("a list is too long"));
         }
+        let mut items = Vec::with_capacity(input.len().min(length as usize));
+        for _ in 0..length {
+            items.push(T::take(input)?);
+        }
+        Ok(items)
     }
 }
 
@@ -95,8 +104,8 @@ impl Wire for String {
         put_list(self.as_bytes(), out);
     }
 
-    fn take(input: &mut impl Read) -> Result<Self> {
-        String::from_utf8(Vec::take(input)?).map_err(|_| invalid("a string is not UTF-8"))
+    fn take(input: &mut &[u8]) -> Result<Self> {
+        String::from_utf8(Vec::take(input)?).map_err(|_| Unreadable::Invalid("a string is not UTF-8"))
     }
 }
 
@@ -112,7 +121,7 @@ macro_rules! wired {
                 $(self.$field.put(out);)*
             }
 
-            fn take(input: &mut impl std::io::Read) -> std::io::Result<Self> {
+            fn take(input: &mut &[u8]) -> crate::wire::Result<Self> {
                 Ok(Self { $($field: Wire::take(input)?,)* })
             }
         }
@@ -134,10 +143,10 @@ macro_rules! wired {
                 }
             }
 
-            fn take(input: &mut impl std::io::Read) -> std::io::Result<Self> {
+            fn take(input: &mut &[u8]) -> crate::wire::Result<Self> {
                 match u8::take(input)? {
                     $($tag => Ok(Self::$variant $({ $($field: Wire::take(input)?),* })?),)*
-                    _ => Err(crate::wire::invalid("a tag is unknown")),
+                    _ => Err(crate::Unreadable::Invalid("a tag is unknown")),
                 }
             }
         }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use acclint_trace::{Caller, MapKind, Outcome, Place, Presence, Process};
 
 pub use replay::{Slice, SliceKind};
-pub use trace::{seal, trace_files};
+pub use trace::trace_files;
 pub use waste::Waste;
 
 use crate::project::Error;
@@ -111,7 +111,7 @@ pub struct Activity {
 }
 
 /// An operand of an activity, or the activity as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Subject {
     pub activity: usize,
     pub operand: Option<usize>,
@@ -154,6 +154,8 @@ pub struct Run {
     pub device: String,
     pub process: Option<Process>,
     pub outcome: Option<Outcome>,
+    /// The bytes of a trace's events.
+    pub length: u64,
     /// The trace ends in the middle.
     pub truncated: bool,
     pub refusal: Option<String>,
@@ -166,12 +168,15 @@ pub struct Observed {
     pub runs: Vec<Run>,
     pub activities: Vec<Activity>,
     pub incidents: Vec<Incident>,
+    /// The program has just failed, and left no trace.
+    failed_untraced: bool,
 }
 
 impl Observed {
     /// Reads traces, folders of traces, and logs. `outcome` is how the program that made them has just ended.
     pub fn read(paths: &[PathBuf], outcome: Option<Outcome>) -> Result<Self, Error> {
-        let mut observed = Observed::default();
+        let failed_untraced = paths.is_empty() && outcome != Some(Outcome::Exited { code: 0 });
+        let mut observed = Observed { failed_untraced, ..Observed::default() };
         let mut symbols = Symbols::default();
         for path in &input_files(paths)? {
             let failed = |error| Error::in_file(path, error);
@@ -241,6 +246,8 @@ impl Observed {
                 .to_owned()
         } else if self.runs.iter().any(|run| run.truncated) {
             "the trace is cut off before the first directive".to_owned()
+        } else if self.failed_untraced {
+            "the program failed before any OpenACC directive ran, or was not built with `-g -fopenacc`".to_owned()
         } else {
             "no OpenACC directive ran; build with `-g -fopenacc` and link libgomp dynamically".to_owned()
         };

@@ -1,19 +1,25 @@
 //! Trace files.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use acclint_trace::{EXTENSION, Event, MAGIC, Outcome, VERSION, Wire};
+use acclint_trace::{EXTENSION, Event, MAGIC, Unreadable, VERSION, Wire};
 
-use super::symbols::Symbols;
+use super::{Observed, Run};
 use crate::project::Error;
 
 const HEAD_BYTES: u64 = MAGIC.len() as u64 + 1;
+const READ_BYTES: usize = 1 << 16;
 
 pub struct Trace {
     pub path: PathBuf,
-    input: BufReader<File>,
+    file: File,
+    /// What was read from the file, and how much of that is decoded.
+    buffer: Vec<u8>,
+    at: usize,
+    /// The bytes of the events so far.
+    pub length: u64,
     /// The file ended before the zero byte that ends a trace.
     pub truncated: bool,
 }
@@ -24,31 +30,41 @@ impl Trace {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        let mut input = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let mut head = Vec::new();
-        input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        let (file, mut head) = (File::open(path)?, Vec::new());
+        (&file).take(HEAD_BYTES).read_to_end(&mut head)?;
         match head.strip_prefix(MAGIC) {
             Some(&[version]) if version > VERSION => Err(io::Error::other(format!(
                 "the trace has version {version}, and this acclint reads up to version {VERSION}; upgrade acclint"
             ))),
             None if !(MAGIC.starts_with(&head) && is_trace_name(path)) => Ok(None),
-            _ => Ok(Some(Self { path: path.to_owned(), input, truncated: false })),
+            _ => Ok(Some(Self { path: path.to_owned(), file, buffer: Vec::new(), at: 0, length: 0, truncated: false })),
         }
     }
 
     pub fn next_event(&mut self) -> io::Result<Option<Event>> {
-        if self.input.fill_buf()?.first() == Some(&0) {
-            return Ok(None);
-        }
-        match Event::take(&mut self.input) {
-            Ok(event) => Ok(Some(event)),
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                self.truncated = true;
-                Ok(None)
+        while !self.truncated && self.buffer.get(self.at) != Some(&0) {
+            let mut rest = &self.buffer[self.at..];
+            match Event::take(&mut rest) {
+                Ok(event) => {
+                    let end = self.buffer.len() - rest.len();
+                    self.length += (end - self.at) as u64;
+                    self.at = end;
+                    return Ok(Some(event));
+                }
+                Err(Unreadable::Cut) => self.read_more()?,
+                Err(Unreadable::Invalid(what)) => return Err(damaged(what)),
             }
-            Err(error) if error.kind() == ErrorKind::InvalidData => Err(damaged(error)),
-            Err(error) => Err(error),
         }
+        Ok(None)
+    }
+
+    /// At least doubles what is left to decode, so that a long event is tried only a few times.
+    fn read_more(&mut self) -> io::Result<()> {
+        self.buffer.drain(..std::mem::take(&mut self.at));
+        let wanted = self.buffer.len().max(READ_BYTES);
+        self.buffer.reserve(wanted);
+        self.truncated = (&self.file).take(wanted as u64).read_to_end(&mut self.buffer)? == 0;
+        Ok(())
     }
 }
 
@@ -72,30 +88,32 @@ pub fn trace_files(folder: &Path, prefix: &str) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-/// Puts the source lines and the outcome into each trace, so that it reads without the program.
-/// They go in front, where a cut spares them.
-pub fn seal(paths: &[PathBuf], outcome: Outcome) -> Result<(), Error> {
-    let mut symbols = Symbols::default();
-    paths.iter().try_for_each(|path| seal_one(path, outcome, &mut symbols).map_err(|error| Error::in_file(path, error)))
+impl Observed {
+    /// Puts the source lines and the outcome into each trace, so that it reads without the program.
+    /// They go in front, where a cut spares them.
+    pub fn seal(&self) -> Result<(), Error> {
+        for (index, run) in self.runs.iter().enumerate() {
+            let mut head = [&MAGIC[..], &[VERSION]].concat();
+            run.outcome.into_iter().for_each(|outcome| Event::Ended { outcome }.put(&mut head));
+            for (caller, activity) in (0..).zip(self.activities.iter().filter(|activity| activity.run == index)) {
+                Event::Located { caller, place: activity.place.clone() }.put(&mut head);
+            }
+            replace_head(run, &head).map_err(|error| Error::in_file(&run.path, error))?;
+        }
+        Ok(())
+    }
 }
 
-fn seal_one(path: &Path, outcome: Outcome, symbols: &mut Symbols) -> io::Result<()> {
-    let mut trace = Trace::open(path)?.ok_or_else(|| damaged("it has no header"))?;
-    let mut head = [&MAGIC[..], &[VERSION]].concat();
-    Event::Ended { outcome }.put(&mut head);
-    let mut callers = 0..;
-    while let Some(event) = trace.next_event()? {
-        if let Event::Caller { caller } = event {
-            Event::Located { caller: callers.next().unwrap_or(0), place: symbols.place(&caller) }.put(&mut head);
-        }
+fn replace_head(run: &Run, head: &[u8]) -> io::Result<()> {
+    let mut trace = File::open(&run.path)?;
+    trace.seek(io::SeekFrom::Start(HEAD_BYTES))?;
+    let mut sealed = tempfile::NamedTempFile::new_in(run.path.parent().unwrap_or(Path::new(".")))?;
+    sealed.as_file().set_permissions(trace.metadata()?.permissions())?;
+    sealed.write_all(head)?;
+    io::copy(&mut trace.take(run.length), sealed.as_file_mut())?;
+    if !run.truncated {
+        sealed.write_all(&[0])?;
     }
-    // The zero byte at the end goes along.
-    let length = (trace.input.stream_position()? + 1).saturating_sub(HEAD_BYTES);
-    trace.input.seek(io::SeekFrom::Start(HEAD_BYTES))?;
-    let mut sealed = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    sealed.as_file().set_permissions(path.metadata()?.permissions())?;
-    sealed.write_all(&head)?;
-    io::copy(&mut trace.input.take(length), sealed.as_file_mut())?;
-    sealed.persist(path)?;
+    sealed.persist(&run.path)?;
     Ok(())
 }

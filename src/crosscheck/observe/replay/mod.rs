@@ -29,6 +29,7 @@ pub struct Slice {
     pub kind: SliceKind,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SliceKind {
     Call(usize),
     Copy { subject: Subject, direction: Direction, bytes: u64 },
@@ -95,7 +96,7 @@ pub fn replay(
     while let Some(event) = trace.next_event()? {
         replay.apply(event, symbols)?;
     }
-    replay.run.truncated = trace.truncated;
+    (replay.run.length, replay.run.truncated) = (trace.length, trace.truncated);
     replay.finish();
     Ok(())
 }
@@ -124,12 +125,9 @@ impl Replay<'_> {
                 self.threads.entry(thread).or_default().open = Some(visit);
             }
             Event::Placed { thread, placements } => {
-                self.threads
-                    .entry(thread)
-                    .or_default()
-                    .open
-                    .iter_mut()
-                    .for_each(|visit| visit.placements.clone_from(&placements));
+                if let Some(visit) = &mut self.threads.entry(thread).or_default().open {
+                    visit.placements = placements;
+                }
             }
             Event::Leave { thread, time } => self.leave(thread, time),
             Event::Begin { thread, time, work } => self.begin(thread, time, work),
@@ -211,9 +209,9 @@ impl Replay<'_> {
         if error != 0 && self.fault.is_none() {
             self.fault = self.device_error(thread, error);
         }
-        let ended = std::mem::take(&mut self.threads.entry(thread).or_default().work);
+        let mut ended = std::mem::take(&mut self.threads.entry(thread).or_default().work);
         let share = ended.len() as u64;
-        for (start, work) in ended.into_iter().filter(|_| error == 0) {
+        for (start, work) in ended.drain(..).filter(|_| error == 0) {
             let length = time.saturating_sub(start) / share;
             let open = self.threads[&thread].open.as_ref().map(|visit| visit.activity);
             let kind = match work {
@@ -232,6 +230,8 @@ impl Replay<'_> {
             };
             kind.into_iter().for_each(|kind| self.emit(thread, start, length, kind));
         }
+        // Its room is used again.
+        self.threads.entry(thread).or_default().work = ended;
     }
 
     /// The work as a copy between host and device, if it is one.
