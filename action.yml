@@ -20,7 +20,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.* build.rs queries runtime-check src -type f | sort | xargs cat | git hash-object --stdin)
+        hash=$(find . \( -name .git -o -name target \) -prune -o -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
         echo "hash=$hash" >> "$GITHUB_OUTPUT"
     - name: Restore acclint
       id: cache

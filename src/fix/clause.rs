@@ -45,8 +45,34 @@ impl Document<'_> {
     pub fn add_clause(&self, directive: Range<usize>, clause: &str) -> Option<Change> {
         // Under a conditional, the directive's last line is not part of every build.
         let is_conditional = self.code.bytes().get(directive.start + 1..directive.end)?.contains(&b'#');
-        (self.is_in_directive(directive.start) && !is_conditional)
-            .then(|| self.change(directive.end..directive.end, format!(" {}", self.spell(directive.start, clause, 0))))
+        if !self.is_in_directive(directive.start) || is_conditional {
+            return None;
+        }
+        let (clause, end) = (self.spell(directive.start, clause, 0), directive.end);
+        Some(match clause.split_once('(').filter(|(name, _)| self.ends_in_list(directive, name)) {
+            Some((_, operands)) => self.change(end - 1..end, format!(", {operands}")),
+            None => self.change(end..end, format!(" {clause}")),
+        })
+    }
+
+    /// Whether the directive's last clause has this name, and would take one more operand as a new clause does.
+    fn ends_in_list(&self, directive: Range<usize>, name: &str) -> bool {
+        let mut depth = 0;
+        for at in directive.clone().rev() {
+            match self.code.bytes()[at] {
+                b')' | b']' => depth += 1,
+                b'(' | b'[' => depth -= 1,
+                b':' if depth == 1 => return false,
+                _ => {}
+            }
+            if depth == 0 {
+                let is_list =
+                    DATA_CLAUSES.contains(&&*name.to_ascii_lowercase()) && !name.eq_ignore_ascii_case("default");
+                let last = self.code.words(directive.start..at).last();
+                return is_list && at + 1 < directive.end && last.is_some_and(|word| word.eq_ignore_ascii_case(name));
+            }
+        }
+        false
     }
 
     pub fn move_operand(

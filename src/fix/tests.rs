@@ -134,6 +134,22 @@ fn keeps_the_comment_of_a_removed_directive() {
 }
 
 #[test]
+fn extends_the_last_clause_if_it_is_of_the_same_kind() {
+    for (clauses, expected) in [
+        ("copy(a[0:n])", "copy(a[0:n], b)"),
+        ("copy(always: a)", "copy(always: a) copy(b)"),
+        ("pcopy(a)", "pcopy(a) copy(b)"),
+        ("copy(a) async", "copy(a) async copy(b)"),
+    ] {
+        let directive = format!("#pragma acc data {clauses}");
+        assert_eq!(
+            with_clause("a.c", &directive, &directive, "copy(b)").unwrap(),
+            format!("#pragma acc data {expected}")
+        );
+    }
+}
+
+#[test]
 fn opens_a_logical_if() {
     let fixed = before("a.f90", "  if (bad) &\n    return ! early\n", "return").unwrap();
     assert_eq!(fixed, "  if (bad) then\n    !$acc update self(a)\n    return ! early\n  end if\n");

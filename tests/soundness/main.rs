@@ -128,3 +128,20 @@ fn every_error_in_c_is_real() {
 fn every_error_in_fortran_is_real() {
     every_error_is_real(Language::Fortran);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn gcc_accepts_the_programs() {
+    let project = Scratch::new(&[]);
+    for (language, compiler) in [(Language::C, "gcc"), (Language::Fortran, "gfortran")] {
+        let mut runner = TestRunner::deterministic();
+        for _ in 0..25 {
+            use proptest::strategy::{Strategy, ValueTree};
+            let listing = print(&mut program::program().new_tree(&mut runner).unwrap().current(), language);
+            project.write(listing.file, &listing.text);
+            let mut command = std::process::Command::new(compiler);
+            let build = scratch::Run::of(command.args(["-fopenacc", "-S", listing.file]).current_dir(project.path("")));
+            assert_eq!(build.code, 0, "{}{}", listing.text, build.err);
+        }
+    }
+}
