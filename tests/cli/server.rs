@@ -124,7 +124,7 @@ fn a_long_file_gets_the_edited_procedures_findings_first_and_then_all() {
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_is_flat_over_ten_thousand_edits() {
-    const FORTRAN: &str = "subroutine s(sum)\nreal points(64)\n!$acc update self(points(65))\nend\n";
+    const FORTRAN: &str = "subroutine s(sum, points)\nreal points(64)\n!$acc update self(points(65))\nend\n";
     for (name, text, comment) in [("a.c", WRONG, "//"), ("a.f90", FORTRAN, "!")] {
         let mut editor = Editor::new(name, text);
         let mut kilobytes_after = |edits: std::ops::Range<usize>| {
