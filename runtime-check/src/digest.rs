@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use acclint_trace::SCALAR_BYTES;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Reading all of a larger range would cost about as much as copying it.
@@ -12,13 +13,13 @@ const SAMPLE_BYTES: usize = 64;
 /// The digest of a sample of each large range at its last transfer. Ranges may share a slot.
 static LAST_SAMPLES: [AtomicU64; 4096] = [const { AtomicU64::new(0) }; 4096];
 
-/// The digest of the whole range, or 0 for none. A large range gets one only if a sample of it is
+/// The digest of the whole range, or 0 for none, as for a scalar. A large range gets one only if a sample of it is
 /// unchanged since its last transfer, so its first repeat goes unnoticed and no other.
 ///
 /// # Safety
 /// The range must be readable.
 pub unsafe fn digest(host: u64, bytes: u64) -> u64 {
-    if bytes == 0 {
+    if bytes <= SCALAR_BYTES {
         return 0;
     }
     // SAFETY: by this function's contract.

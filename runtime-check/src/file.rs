@@ -91,11 +91,13 @@ impl TraceFile {
                 0 => {}
                 code => return Err(Error::from_raw_os_error(code)),
             }
-            let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_POPULATE);
+            let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED);
             let window = libc::mmap(ptr::null_mut(), length, protection, flags, file.as_raw_fd(), start as libc::off_t);
             if window == libc::MAP_FAILED {
                 return Err(Error::last_os_error());
             }
+            // One call instead of a fault for each page. Linux before 5.14 refuses it, and faults.
+            libc::madvise(window, length, libc::MADV_POPULATE_WRITE);
             if !self.window.is_null() {
                 libc::munmap(self.window.cast(), self.length);
             }

@@ -29,7 +29,7 @@ fn a_fault_is_named_with_its_line_and_variable() {
 #[test]
 fn the_transfers_before_a_crash_survive() {
     let report = Program::built(FAULTS, "-O2").on_cpu("./app illegal");
-    assert_eq!(report.rows(), ["10 before to_host 1 64 match", "12 mesh to_device 1 8 match"]);
+    assert_eq!(report.rows(), ["11 before to_host 1 64 match", "13 mesh to_device 1 8 match"]);
     assert_eq!(report.json["summary"]["signal"], 11);
 }
 

@@ -12,7 +12,7 @@ mod queue;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
-use acclint_trace::{Call, MapKind, Route, Work};
+use acclint_trace::{Call, MapKind, Route, SCALAR_BYTES, Work};
 
 pub use declared::register_declared;
 use queue::{Queue, Task};
@@ -21,8 +21,6 @@ use crate::{call, gomp, modules, recorder};
 
 const NATIVE_EXECUTION: c_uint = 1 << 1;
 const OPENACC: c_uint = 1 << 3;
-/// The largest scalar.
-const SCALAR_BYTES: usize = 16;
 /// A queued upload up to this size reads its source at once, since GCC passes `firstprivate` values that way.
 const EAGER_UPLOAD_BYTES: usize = 4096;
 
@@ -177,7 +175,7 @@ unsafe extern "C" fn GOMP_OFFLOAD_openacc_async_dev2host(
     // GCC passes a kernel's implicit scalars in temporaries that die with the call. Those of
     // `kernels` may change, so they come back at once, as they do from a GPU. Others are left
     // alone if the kernel did not change them.
-    let scalar = kernel_map(to).filter(|_| bytes <= SCALAR_BYTES);
+    let scalar = kernel_map(to).filter(|_| bytes as u64 <= SCALAR_BYTES);
     recorder::during(copy_work(Route::ToHost, to, from, bytes, Some(queue)), || {
         // SAFETY: libgomp passes on what the program named.
         queue.push(Task::Download { to, from, bytes, unless: scalar.map(|_| unsafe { memory::read(to, bytes) }) });

@@ -21,6 +21,9 @@ pub const PREFIX_VARIABLE: &str = "ACCLINT_TRACE";
 /// The largest mapping that libgomp merges with its neighbors into one upload.
 pub const MERGE_LIMIT: u64 = 32 * 1024;
 
+/// The largest scalar: a complex number of two doubles.
+pub const SCALAR_BYTES: u64 = 16;
+
 /// Changes when a program or library is rebuilt.
 pub fn stamp(path: &std::path::Path) -> Option<u64> {
     let metadata = path.metadata().ok()?;

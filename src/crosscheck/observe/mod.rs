@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use acclint_trace::{Caller, MapKind, Outcome, Place, Presence, Process};
 
+pub use acclint_trace::SCALAR_BYTES;
 pub use replay::{Slice, SliceKind};
 pub use trace::trace_files;
 pub use waste::Waste;
@@ -21,9 +22,6 @@ pub use waste::Waste;
 use crate::project::Error;
 use symbols::Symbols;
 use trace::Trace;
-
-/// The largest scalar: a complex number of two doubles.
-pub const SCALAR_BYTES: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Direction {

@@ -1,5 +1,6 @@
 /* The first letter of the argument picks a way to go wrong. */
 #include <stdlib.h>
+#include <unistd.h>
 
 struct mesh { double *cells; };
 
@@ -55,6 +56,8 @@ static void freed_in_use(int waits)
 
 int main(int argc, char **argv)
 {
+    /* After a queued kernel fails on a GPU, GCC 12's libgomp often hangs as it exits. */
+    alarm(15);
     switch (argc > 1 ? argv[1][0] : 0) {
     case 'i': illegal_address(); break;
     case 'q': queued_illegal_address(); break;

@@ -45,16 +45,19 @@ impl Replay<'_> {
             Some(Outcome::Killed { signal }) => CRASH_SIGNALS.contains(&signal),
             _ => true,
         };
-        if self.fault.is_some() || !failed || self.run.truncated || self.run.refusal.is_some() {
+        if self.fault.is_some() {
             return self.fault.take();
         }
         let suspects = self.device.unfinished_kernels();
-        // A failed queue is reported to a callback, on a thread of the driver.
+        // A failed queue is reported to a callback, on a thread of the driver. libgomp may then hang until it is killed.
         if let Some(message) = self.message.as_ref().filter(|message| message.starts_with("cuda_callback_wrapper"))
             && !suspects.is_empty()
         {
             let cause = message.split_once(": ").map_or(message.as_str(), |(_, cause)| cause).to_owned();
             return Some(Incident::Kernel { suspects, cause });
+        }
+        if !failed || self.run.truncated || self.run.refusal.is_some() {
+            return None;
         }
         let cause = match (&self.message, self.run.outcome) {
             (Some(message), _) => message.trim().to_owned(),
