@@ -187,6 +187,30 @@ unsafe extern "C" fn GOMP_OFFLOAD_openacc_async_dev2host(
     true
 }
 
+/// libgomp needs this from GCC 15.2 on.
+#[unsafe(no_mangle)]
+extern "C" fn GOMP_OFFLOAD_openacc_async_dev2dev(
+    _device: c_int,
+    to: usize,
+    from: usize,
+    bytes: usize,
+    queue: &'static Queue,
+) -> bool {
+    let valid = memory::holds(to, bytes) && memory::holds(from, bytes);
+    if valid {
+        queue.push(Task::Upload { to, from, bytes, staged: None });
+        queue.limit_backlog();
+    }
+    valid
+}
+
+/// Replaces libgomp's routine, which calls a function that it loads only from a device for OpenMP.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn acc_memcpy_device(to: usize, from: usize, bytes: usize) {
+    // SAFETY: a bad range is the program's fault, and crashes it here.
+    unsafe { memory::copy(to, from, bytes) };
+}
+
 pub struct Kernel {
     function: extern "C" fn(*const usize),
     arguments: Arguments,

@@ -240,7 +240,7 @@ impl Observed {
             format!("libgomp found no GPU, or was told to use the host; install its nvptx plugin and {FOR_GPU}")
         } else if fell_back.is_some() {
             "every directive ran on the host: an `if` clause or `ACC_DEVICE_TYPE` chose that, or this libgomp does \
-             not load the cpu device; build with `-g -fopenacc` and a GCC 12 to 15 that supports nvptx offloading"
+             not load the cpu device; build with `-g -fopenacc` and a GCC 12 to 16 that supports nvptx offloading"
                 .to_owned()
         } else if self.runs.iter().any(|run| run.truncated) {
             "the trace is cut off before the first directive".to_owned()
