@@ -79,9 +79,7 @@ impl Comparison<'_> {
     fn pairing(&self, index: usize, sites: &[usize], names: &Names) -> (Vec<Option<EntryId>>, usize) {
         let activity = &self.observed.activities[index];
         let in_order = |&site: &usize| {
-            order::expected(&self.project.files, self.site(site), &activity.place)
-                .into_iter()
-                .map(move |entry| (site, entry))
+            order::expected(&self.project.files, self.site(site), activity).into_iter().map(move |entry| (site, entry))
         };
         let ids: Vec<EntryId> = sites.iter().flat_map(in_order).collect();
         if activity.caller.is_none() {

@@ -4,11 +4,13 @@
 use acclint_trace::Place;
 
 use crate::analysis::prediction::{Entry, Site, Storage};
+use crate::crosscheck::observe::Activity;
 use crate::ir::DirectiveKind;
 use crate::source::Files;
 
 /// The indices of the site's entries, in the order of their maps.
-pub fn expected(files: &Files, site: &Site, place: &Place) -> Vec<usize> {
+pub fn expected(files: &Files, site: &Site, activity: &Activity) -> Vec<usize> {
+    let place = &activity.place;
     let (mut listed, mut implicit): (Vec<usize>, Vec<usize>) =
         (0..site.entries.len()).partition(|&index| !site.entries[index].implicit);
     let compiler = Compiler::of(place);
@@ -18,7 +20,11 @@ pub fn expected(files: &Files, site: &Site, place: &Place) -> Vec<usize> {
         listed.reverse();
     }
     if site.kind != DirectiveKind::Update {
-        listed = gather_members(&listed, |index| compiler.gathers_under(&site.entries[index]));
+        // A method names members without `this->`, and only a member's section is attached.
+        let kinds = activity.caller.iter().flat_map(|caller| &caller.kinds);
+        let sections = listed.iter().filter(|&&index| compiler.is_target(&site.entries[index]));
+        let all_are_members = kinds.filter(|kind| kind.attaches()).count() >= sections.count();
+        listed = gather_members(&listed, |index| compiler.gathers_under(&site.entries[index], all_are_members));
     }
     let declared_at = |index: &usize| {
         let symbol = &site.entries[*index].symbol;
@@ -49,17 +55,23 @@ impl Compiler {
         Self { is_fortran: is_fortran(place), release: release.unwrap_or(12) }
     }
 
-    /// The parent whose members this one is moved next to, and whether it is a pointer's target.
-    fn gathers_under(&self, entry: &Entry) -> Option<(&'static str, bool)> {
-        let symbol = entry.symbol.as_str();
-        let is_target = match entry.storage {
+    /// It may be a pointer's target.
+    fn is_target(&self, entry: &Entry) -> bool {
+        match entry.storage {
             Storage::Scalar | Storage::Record | Storage::Pointer => false,
             Storage::Array => !self.is_fortran,
             _ => true,
-        };
+        }
+    }
+
+    /// The parent whose members this one is moved next to, and whether it is a pointer's target.
+    fn gathers_under(&self, entry: &Entry, is_member: bool) -> Option<(&'static str, bool)> {
+        let symbol = entry.symbol.as_str();
+        let is_target = self.is_target(entry);
         let parent = match symbol.rsplit_once("->") {
             _ if self.is_fortran => symbol.split_once('%').filter(|_| self.release < 14 || !is_target)?.0,
             Some((pointer, member)) => (self.release > 12 || member.contains('.')).then_some(pointer)?,
+            None if is_member && is_target && !symbol.contains('.') => (self.release > 12).then_some("this")?,
             None => symbol.split_once('.')?.0,
         };
         Some((parent, is_target))

@@ -124,7 +124,12 @@ pub fn check(equations: &[(&Size, u64)], assumptions: &Assumptions) -> Vec<Check
                 checks[*index] =
                     Check::Contradicted { predicted, witness: rival.or(reduced.witnesses.first().copied()) };
             } else if unknown.is_empty() || winner.is_some_and(|(value, _)| support(value) > 1) {
-                for &confirmed in reduced.witnesses.iter().filter(|_| unknown.is_empty()).chain([index]) {
+                // A value that every size here shares would cancel out, right or wrong.
+                let is_tested = |witness: &&usize| {
+                    let mut agreeing = group.iter().filter(|member| solve(member) == winner.map(|(value, _)| value));
+                    unknown.is_empty() || agreeing.any(|(_, other)| !other.witnesses.contains(witness))
+                };
+                for &confirmed in reduced.witnesses.iter().filter(is_tested).chain([index]) {
                     checks[confirmed] = Check::Confirmed;
                 }
             }
@@ -164,6 +169,11 @@ mod tests {
         assert_eq!(checked(&[("8*n", 80), ("4*n+4", 44)], &[]), [Confirmed; 2]);
         assert_eq!(checked(&[("8*n*m", 240), ("8*n", 80), ("4*m", 12)], &[]), [Confirmed; 3]);
         assert_eq!(checked(&[("8*n*m+16*n", 400), ("4*m*n+8*n", 200)], &[]), [Confirmed; 2]);
+    }
+
+    #[test]
+    fn a_factor_that_all_share_is_not_confirmed() {
+        assert_eq!(checked(&[("8*n*m", 240), ("4*n*m", 120), ("4*m", 12)], &[]), [Confirmed, Confirmed, Open]);
     }
 
     #[test]
