@@ -1,6 +1,7 @@
 //! Combines the runs. Where a program's run saw every call of a procedure, it overrules the run that
 //! began in that procedure with its callers unknown.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hazard::{Hazard, HazardKind};
@@ -41,21 +42,22 @@ impl<'a> Runs<'a> {
             for (root, outcome) in self.runs.iter().filter(|(root, _)| root.start == start) {
                 let stands = |it: &&Sighting| !self.is_overruled(root) || holds_for_any_caller(it);
                 let sightings = outcome.sightings.iter().filter(stands);
-                hazards.extend(
-                    sightings
-                        .map(|it| Hazard { configuration: root.source.configuration.clone(), ..it.hazard.clone() }),
-                );
+                hazards.extend(sightings.map(|it| (&it.hazard, &root.source.configuration)));
                 for (key, verdict) in outcome.redundant.iter().filter(|_| !self.is_overruled(root)) {
                     let known = redundant.entry(key).or_insert(verdict.as_ref());
                     known.take_if(|_| verdict.is_none());
                 }
             }
         }
-        hazards.sort_by_key(|hazard| hazard.configuration.is_some());
+        hazards.sort_by_key(|(_, configuration)| configuration.is_some());
         let mut redundant: Vec<_> = redundant.into_iter().filter_map(|(key, verdict)| Some((key, verdict?))).collect();
         redundant.sort_by_key(|(key, _)| **key);
-        hazards.extend(redundant.into_iter().map(|(_, hazard)| hazard.clone()));
-        hazards
+        hazards.extend(redundant.into_iter().map(|(_, hazard)| (hazard, &hazard.configuration)));
+        let complete = |(hazard, configuration): (&Hazard, &Option<_>)| Hazard {
+            configuration: configuration.clone(),
+            ..hazard.clone()
+        };
+        hazards.into_par_iter().with_min_len(1000).map(complete).collect()
     }
 
     pub fn prediction(&self, files: &Files) -> Prediction {

@@ -86,21 +86,24 @@ fn shared<T>(a: Option<&Rc<T>>, b: Option<&Rc<T>>) -> bool {
 }
 
 fn compare<T>(a: Option<&Rc<Node<T>>>, b: Option<&Rc<Node<T>>>, prefix: u32, keys: &mut Vec<u32>) {
-    if shared(a, b) {
-        return;
-    }
-    for index in 0..WIDTH {
-        let key = prefix << BITS | index as u32;
-        let [(value_a, child_a), (value_b, child_b)] = [a, b].map(|node| match node.map(|node| &**node) {
-            Some(Node::Leaf(values)) => (values[index].as_ref(), None),
-            Some(Node::Branch(children)) => (None, children[index].as_ref()),
-            None => (None, None),
-        });
-        if !shared(value_a, value_b) {
-            keys.push(key);
-        } else if !shared(child_a, child_b) {
-            compare(child_a, child_b, key, keys);
+    let key = |index: usize| prefix << BITS | index as u32;
+    match (a.map(|node| &**node), b.map(|node| &**node)) {
+        _ if shared(a, b) => {}
+        (Some(Node::Leaf(a)), Some(Node::Leaf(b))) => {
+            keys.extend((0..WIDTH).filter(|&index| !shared(a[index].as_ref(), b[index].as_ref())).map(key));
         }
+        (Some(Node::Branch(a)), Some(Node::Branch(b))) => {
+            for index in (0..WIDTH).filter(|&index| !shared(a[index].as_ref(), b[index].as_ref())) {
+                compare(a[index].as_ref(), b[index].as_ref(), key(index), keys);
+            }
+        }
+        (Some(Node::Leaf(only)), _) | (_, Some(Node::Leaf(only))) => {
+            keys.extend((0..WIDTH).filter(|&index| only[index].is_some()).map(key));
+        }
+        (Some(Node::Branch(only)), _) | (_, Some(Node::Branch(only))) => {
+            (0..WIDTH).for_each(|index| compare(only[index].as_ref(), None, key(index), keys));
+        }
+        (None, None) => {}
     }
 }
 

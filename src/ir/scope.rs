@@ -1,7 +1,8 @@
 //! Declarations and types.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Directive, Expr, Name, TypeArgument};
@@ -173,4 +174,25 @@ pub struct Scope {
     pub access: Vec<(Name, bool)>,
     /// A missing include or a declaration that did not parse may declare more names.
     pub incomplete: bool,
+    directory: Directory,
+}
+
+impl Scope {
+    /// The scope must be finished, because the first call indexes it.
+    pub fn variable(&self, name: Name) -> Option<&Variable> {
+        self.directory.find(name, || self.variables.iter())
+    }
+}
+
+/// Variables by their names, indexed on first use. The first of a name counts.
+#[derive(Debug, Default)]
+pub struct Directory(OnceLock<FxHashMap<Name, Arc<Variable>>>);
+
+impl Directory {
+    pub fn find<'a, I>(&'a self, name: Name, all: impl FnOnce() -> I) -> Option<&'a Variable>
+    where
+        I: DoubleEndedIterator<Item = &'a Arc<Variable>>,
+    {
+        self.0.get_or_init(|| all().rev().map(|it| (it.name, it.clone())).collect()).get(&name).map(|it| &**it)
+    }
 }

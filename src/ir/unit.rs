@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expr, Name, Scope, Stmt, Type, Variable};
+use super::{Directory, Expr, Name, Scope, Stmt, Type, Variable};
 use crate::source::{FileId, Language, Span};
 
 /// A value computed on first use.
@@ -104,6 +104,14 @@ pub struct Body {
     /// The first syntax error. The statements cannot be trusted if there is one.
     pub syntax_error: Option<Span>,
     pub flaws: Vec<Flaw>,
+    pub directory: Directory,
+}
+
+impl Body {
+    /// A parameter, the result or a variable of its scope.
+    pub fn variable(&self, name: Name) -> Option<&Variable> {
+        self.directory.find(name, || self.parameters.iter().chain(&self.result).chain(&self.scope.variables))
+    }
 }
 
 /// Something wrong with the text itself.

@@ -10,6 +10,7 @@ mod sections;
 mod values;
 mod waste;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use self::context::Context;
@@ -77,7 +78,8 @@ pub fn check(project: &Project, analysis: &Analysis) -> Vec<Diagnostic> {
     let context = Context { project, analysis };
     // Several runs may meet one mistake. The first of the most severe findings stands for it.
     let mut distinct = FxHashMap::<_, Diagnostic>::default();
-    for found in RULES.iter().filter_map(|rule| rule.check).flat_map(|check| check(&context)) {
+    let by_rule: Vec<_> = RULES.par_iter().filter_map(|rule| Some(rule.check?(&context))).collect();
+    for found in by_rule.into_iter().flatten() {
         let key = (found.rule.name, found.span, found.symbol);
         if distinct.get(&key).is_none_or(|known| known.severity < found.severity) {
             distinct.insert(key, found);

@@ -76,6 +76,13 @@ impl<'p> Home<'p> {
         }
     }
 
+    fn variable(self, name: Name) -> Option<&'p Variable> {
+        match self {
+            Home::Routine(routine) => routine.body().variable(name),
+            _ => self.scope()?.variable(name),
+        }
+    }
+
     fn key(self) -> [usize; 2] {
         let own = match self {
             Home::Routine(routine) => std::ptr::from_ref(routine.procedure).addr(),
@@ -193,17 +200,21 @@ impl<'p> Linker<'p> {
     }
 
     pub fn lookup(&mut self, home: Home<'p>, name: Name) -> Entity<'p> {
+        if let Some(variable) = home.variable(name) {
+            return Entity::Variable(variable, home);
+        }
         let key = (home.key(), name);
         if let Some(entity) = self.names.get(&key) {
             return entity.clone();
         }
+        let declared = match home.scope().and_then(|scope| declared_in(scope, name, home)) {
+            Some(entity) if !matches!(entity, Entity::Declared) => return entity,
+            declared => declared,
+        };
         // Stands in while the search runs, which ends cycles of modules.
         self.names.insert(key, Entity::Undeclared);
-        let entity = match home.scope().and_then(|scope| declared_in(scope, name, home)) {
-            Some(entity) if !matches!(entity, Entity::Declared) => entity,
-            declared if home.is_fortran() => self.lookup_fortran(home, name, declared),
-            _ => self.lookup_native(home, name),
-        };
+        let entity =
+            if home.is_fortran() { self.lookup_fortran(home, name, declared) } else { self.lookup_native(home, name) };
         self.names.insert(key, entity.clone());
         entity
     }
@@ -275,16 +286,9 @@ impl<'p> Linker<'p> {
     }
 }
 
+/// What a scope declares by that name, other than a variable.
 fn declared_in<'p>(scope: &'p Scope, name: Name, home: Home<'p>) -> Option<Entity<'p>> {
-    let own = match home {
-        Home::Routine(routine) => {
-            routine.body().parameters.iter().chain(&routine.body().result).find(|it| it.name == name)
-        }
-        _ => None,
-    };
-    let variable = own.or_else(|| scope.variables.iter().find(|it| it.name == name));
-    (variable.map(|it| Entity::Variable(it, home)))
-        .or_else(|| scope.records.iter().find(|it| it.name == name).map(|it| Entity::Record(it, home)))
+    (scope.records.iter().find(|it| it.name == name).map(|it| Entity::Record(it, home)))
         .or_else(|| scope.aliases.iter().find(|it| it.0 == name).map(|it| Entity::Alias(&it.1, home)))
         .or_else(|| scope.generics.iter().find(|it| it.0 == name).map(|it| Entity::Generic(&it.1, home)))
         .or_else(|| scope.procedures.contains(&name).then_some(Entity::Declared))

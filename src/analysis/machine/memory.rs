@@ -149,15 +149,20 @@ impl<'p> Machine<'p> {
 
     /// The object and all that its cells lead to.
     pub(super) fn reachable(&mut self, id: ObjectId) -> Vec<ObjectId> {
-        let mut found = vec![id];
+        // So many are searched sooner than hashed.
+        const FEW: usize = 8;
+        let mut found = Vec::with_capacity(FEW);
+        found.push(id);
         if self.object(id).cells.is_empty() {
             return found;
         }
-        let mut seen = rustc_hash::FxHashSet::from_iter([id]);
-        let mut next = 0;
+        let (mut later, mut next) = (rustc_hash::FxHashSet::default(), 0);
         while let Some(&id) = found.get(next) {
-            let targets = self.object(id).cells.iter().filter_map(|&cell| self.known_target(cell));
-            found.extend(targets.filter(|&target| seen.insert(target)));
+            for target in self.object(id).cells.iter().filter_map(|&cell| self.known_target(cell)) {
+                if !found[..found.len().min(FEW)].contains(&target) && (found.len() < FEW || later.insert(target)) {
+                    found.push(target);
+                }
+            }
             next += 1;
         }
         self.steps += found.len();

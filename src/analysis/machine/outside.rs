@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::Machine;
 use super::access::Access;
 use super::call::{Actual, Call};
@@ -124,12 +126,14 @@ impl<'p> Machine<'p> {
         if matches!(self.object(id).ty.element(), Ty::Number(NumberClass::Real | NumberClass::Complex, _)) {
             return;
         }
-        let mut kept = self.object(id).cells.clone();
-        kept.retain(|&cell| {
+        let is_kept = |&&cell: &&u32| {
             self.known_target(cell).is_some() && self.fields.holds(member, self.cells[cell as usize].member)
-        });
+        };
+        let kept: SmallVec<[_; 4]> = self.object(id).cells.iter().filter(is_kept).copied().collect();
         let cells = self.state.cells.clone();
-        let values: Vec<_> = kept.iter().map(|&cell| self.held(&cells, cell)).collect();
+        let values: SmallVec<[_; 2]> = kept.iter().map(|&cell| self.held(&cells, cell)).collect();
+        // While a copy lives, a write has to copy its whole path through the store.
+        drop(cells);
         self.steps += kept.len();
         self.wipe(id, member);
         kept.into_iter().zip(values).for_each(|(cell, value)| self.set(cell, value));
@@ -137,9 +141,8 @@ impl<'p> Machine<'p> {
 
     /// Forgets where an object is and which side is current.
     pub(super) fn blur(&mut self, id: ObjectId) {
-        let open = self.blank[1].clone();
-        if !Rc::ptr_eq(self.device(id), &open) {
-            *self.state.devices.entry(id) = Some(open);
+        if !Rc::ptr_eq(self.device(id), &self.blank[1]) {
+            *self.state.devices.entry(id) = Some(self.blank[1].clone());
         }
         self.drop_pending(|work| work.object == id);
     }

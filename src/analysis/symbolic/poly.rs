@@ -1,6 +1,6 @@
 //! Polynomials with integer coefficients.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::ops::{Add, Mul, Sub};
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ pub type Atom = u32;
 /// Factors in falling order, padded with zeros.
 type Monomial = [Atom; 4];
 type Term = (Monomial, i64);
-type Terms = SmallVec<[Term; 16]>;
+type Terms = SmallVec<[Term; 6]>;
 
 const MAX_TERMS: usize = 24;
 
@@ -38,27 +38,42 @@ impl Poly {
         Self { constant: 0, terms: Some(Rc::new([([atom, 0, 0, 0], 1)])) }
     }
 
-    fn collect(constant: Option<i64>, mut terms: Terms) -> Self {
+    fn collect(constant: Option<i64>, terms: &mut [Term]) -> Self {
         let Some(mut constant) = constant else { return Self::UNKNOWN };
-        terms.sort_unstable_by(|a, b| b.0.cmp(&a.0));
-        let mut merged = Terms::new();
-        for (monomial, coefficient) in terms {
-            let slot = match merged.last_mut() {
+        terms.sort_unstable_by_key(|term| Reverse(term.0));
+        let mut count = 0;
+        for at in 0..terms.len() {
+            let (monomial, coefficient) = terms[at];
+            let slot = match &mut terms[..count] {
                 _ if monomial[0] == 0 => &mut constant,
-                Some(last) if last.0 == monomial => &mut last.1,
-                _ => {
-                    merged.push((monomial, coefficient));
+                [.., last] if last.0 == monomial => &mut last.1,
+                merged => {
+                    count -= usize::from(merged.last().is_some_and(|last| last.1 == 0));
+                    terms[count] = (monomial, coefficient);
+                    count += 1;
                     continue;
                 }
             };
             let Some(sum) = slot.checked_add(coefficient) else { return Self::UNKNOWN };
             *slot = sum;
         }
-        merged.retain(|term| term.1 != 0);
-        if merged.len() > MAX_TERMS || constant == i64::MIN {
+        count -= usize::from(terms[..count].last().is_some_and(|last| last.1 == 0));
+        if count > MAX_TERMS || constant == i64::MIN {
             return Self::UNKNOWN;
         }
-        Self { constant, terms: (!merged.is_empty()).then(|| Rc::from(merged.as_slice())) }
+        Self { constant, terms: (count > 0).then(|| Rc::from(&terms[..count])) }
+    }
+
+    /// A known polynomial times a number other than zero.
+    fn scaled(&self, factor: i64) -> Self {
+        let fits = self.raw_terms().iter().all(|term| term.1.checked_mul(factor).is_some());
+        let scale = |terms: &Rc<[Term]>| {
+            terms.iter().map(|&(monomial, coefficient)| (monomial, coefficient * factor)).collect()
+        };
+        match self.constant.checked_mul(factor) {
+            Some(constant) if fits && constant != i64::MIN => Self { constant, terms: self.terms.as_ref().map(scale) },
+            _ => Self::UNKNOWN,
+        }
     }
 
     pub fn is_known(&self) -> bool {
@@ -127,6 +142,9 @@ impl Poly {
 
     /// The quotient by a one-term divisor that leaves no remainder.
     pub fn divide(&self, divisor: &Poly) -> Option<Poly> {
+        if *divisor == Self::ONE && self.is_known() {
+            return Some(self.clone());
+        }
         let mut divisors = divisor.all_terms();
         let (Some((by, scale)), None, true) = (divisors.next(), divisors.next(), self.is_known() && divisor.is_known())
         else {
@@ -135,7 +153,7 @@ impl Poly {
         let quotient = |(monomial, coefficient): Term| {
             (coefficient.checked_rem(scale)? == 0).then_some((without(monomial, factors(&by))?, coefficient / scale))
         };
-        Some(Self::collect(Some(0), self.all_terms().map(quotient).collect::<Option<_>>()?))
+        Some(Self::collect(Some(0), &mut self.all_terms().map(quotient).collect::<Option<Terms>>()?))
     }
 
     /// `(slope, rest)` such that `self = slope * atom + rest`, if it is linear in `atom`.
@@ -148,7 +166,7 @@ impl Poly {
                 None => rest.push((monomial, coefficient)),
             }
         }
-        Some((Self::collect(Some(0), slope), Self::collect(Some(self.constant), rest)))
+        Some((Self::collect(Some(0), &mut slope), Self::collect(Some(self.constant), &mut rest)))
     }
 
     /// The sign when all atoms are positive and those that are `large` outgrow any number.
@@ -177,10 +195,9 @@ fn factors(monomial: &Monomial) -> &[Atom] {
 }
 
 fn without(mut monomial: Monomial, divisors: &[Atom]) -> Option<Monomial> {
-    for divisor in divisors {
-        let at = monomial.iter().position(|atom| atom == divisor)?;
-        monomial.copy_within(at + 1.., at);
-        monomial[3] = 0;
+    for &divisor in divisors {
+        let at = monomial.iter().position(|&atom| atom == divisor)?;
+        monomial = std::array::from_fn(|index| monomial.get(index + usize::from(index >= at)).copied().unwrap_or(0));
     }
     Some(monomial)
 }
@@ -202,7 +219,9 @@ impl Add for &Poly {
             (_, None) => self.plus(other.constant),
             (None, _) => other.plus(self.constant),
             (Some(a), Some(b)) => {
-                Poly::collect(self.constant.checked_add(other.constant), a.iter().chain(b.iter()).copied().collect())
+                let mut terms = Terms::from_slice(a);
+                terms.extend_from_slice(b);
+                Poly::collect(self.constant.checked_add(other.constant), &mut terms)
             }
         }
     }
@@ -218,11 +237,12 @@ impl Sub for &Poly {
         if other.terms.is_none() {
             return self.plus(-other.constant);
         }
-        let negated = other.raw_terms().iter().map(|&(monomial, coefficient)| (monomial, coefficient.wrapping_neg()));
-        Poly::collect(
-            self.constant.checked_sub(other.constant),
-            self.raw_terms().iter().copied().chain(negated).collect(),
-        )
+        if let Some(distance) = self.distance(other) {
+            return Poly::from(distance);
+        }
+        let mut terms = Terms::from_slice(self.raw_terms());
+        terms.extend(other.raw_terms().iter().map(|&(monomial, coefficient)| (monomial, coefficient.wrapping_neg())));
+        Poly::collect(self.constant.checked_sub(other.constant), &mut terms)
     }
 }
 
@@ -236,10 +256,18 @@ impl Mul for &Poly {
             (Some(a), Some(b)) => a.checked_mul(b).map_or(Poly::UNKNOWN, Poly::from),
             (Some(1), _) => other.clone(),
             (_, Some(1)) => self.clone(),
+            (Some(factor), _) => other.scaled(factor),
+            (_, Some(factor)) => self.scaled(factor),
             _ if self.raw_terms().len() * other.raw_terms().len() > MAX_TERMS => Poly::UNKNOWN,
             _ => {
-                let terms = self.all_terms().flat_map(|a| other.all_terms().map(move |b| product(a, b)));
-                terms.collect::<Option<_>>().map_or(Poly::UNKNOWN, |terms| Poly::collect(Some(0), terms))
+                let mut terms = Terms::new();
+                for a in self.all_terms() {
+                    for b in other.all_terms() {
+                        let Some(term) = product(a, b) else { return Poly::UNKNOWN };
+                        terms.push(term);
+                    }
+                }
+                Poly::collect(Some(0), &mut terms)
             }
         }
     }
