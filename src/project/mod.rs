@@ -10,6 +10,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use discover::{Options, discover, find_root};
@@ -54,6 +55,8 @@ pub struct Project {
     pub settings: Settings,
     /// The files and folders that the user asked about.
     targets: FxHashSet<PathBuf>,
+    /// Whether each source lies in them.
+    asked_for: FxHashMap<FileId, bool>,
     excluded: Patterns,
     default_options: Arc<BuildOptions>,
     options: FxHashMap<FileId, Arc<BuildOptions>>,
@@ -81,12 +84,14 @@ impl Project {
             default_options: Arc::new(settings.apply(BuildOptions::default())),
             settings,
             targets: targets.into_iter().collect(),
+            asked_for: FxHashMap::default(),
             excluded,
             options: FxHashMap::default(),
             nested: Vec::new(),
             unreadable: Vec::new(),
         };
         project.find_sources(has_root)?;
+        project.asked_for = project.sources.par_iter().map(|&file| (file, project.is_target(file))).collect();
         project.read_compile_commands()?;
         Ok(project)
     }
@@ -112,7 +117,7 @@ impl Project {
                 _ => {}
             }
         }
-        paths.sort_unstable();
+        paths.par_sort_unstable();
         paths.dedup();
         self.sources = paths.iter().map(|path| self.files.add(path)).collect();
         Ok(())
@@ -151,7 +156,8 @@ impl Project {
 
     /// Whether the file lies in the paths that the user gave.
     pub fn is_target(&self, file: FileId) -> bool {
-        self.target_of(self.files.path(file)).is_some() && !self.is_excluded(file)
+        let known = self.asked_for.get(&file).copied();
+        known.unwrap_or_else(|| self.target_of(self.files.path(file)).is_some() && !self.is_excluded(file))
     }
 
     pub fn build_options(&self, file: FileId) -> Arc<BuildOptions> {

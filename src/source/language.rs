@@ -18,13 +18,14 @@ impl Language {
         if extension == "C" {
             return Some(Language::Cpp);
         }
-        match extension.to_ascii_lowercase().as_str() {
-            "c" => Some(Language::C),
-            "cc" | "cpp" | "cxx" | "c++" | "cu" | "hh" | "hpp" | "hxx" | "cuh" => Some(Language::Cpp),
-            "f" | "for" | "ftn" | "f77" | "f90" | "f95" | "f03" | "f08" | "cuf" | "fpp" | "fypp" | "usr" => {
+        let is_among = |names: &[&str]| names.iter().any(|name| extension.eq_ignore_ascii_case(name));
+        match () {
+            () if is_among(&["f90", "f", "for", "ftn", "f77", "f95", "f03", "f08", "cuf", "fpp", "fypp", "usr"]) => {
                 Some(Language::Fortran)
             }
-            _ => None,
+            () if is_among(&["c"]) => Some(Language::C),
+            () if is_among(&["cc", "cpp", "cxx", "c++", "cu", "hh", "hpp", "hxx", "cuh"]) => Some(Language::Cpp),
+            () => None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Text put together from pieces of files, with a map back to them.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use super::{FileId, Span};
@@ -27,10 +28,26 @@ impl Segment {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default)]
 pub struct MappedText {
     text: String,
     segments: Vec<Segment>,
+    /// The segment of another text that was last appended. The next append most often starts near it.
+    bookmark: usize,
+}
+
+impl PartialEq for MappedText {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.text, &self.segments) == (&other.text, &other.segments)
+    }
+}
+
+impl Eq for MappedText {}
+
+impl Hash for MappedText {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.text, &self.segments).hash(state);
+    }
 }
 
 impl MappedText {
@@ -42,7 +59,7 @@ impl MappedText {
     }
 
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), segments: Vec::new() }
+        Self { text: String::with_capacity(bytes), ..Self::default() }
     }
 
     pub fn as_str(&self) -> &str {
@@ -79,12 +96,12 @@ impl MappedText {
     /// Appends a range of `other`, with its origins.
     pub fn append(&mut self, other: &MappedText, range: Range<usize>) {
         let mut start = range.start;
-        let mut index = other.segment_at(start);
+        let mut index = other.segment_from(self.bookmark, start);
         while start < range.end {
             let end = other.segments.get(index + 1).map_or(range.end, |next| range.end.min(next.offset as usize));
             let segment = &other.segments[index];
             self.push(&other.text[start..end], segment.part(start, end), segment.verbatim);
-            start = end;
+            (start, self.bookmark) = (end, index);
             index += 1;
         }
     }
@@ -130,6 +147,21 @@ impl MappedText {
 
     fn segment_at(&self, offset: usize) -> usize {
         self.segments.partition_point(|segment| segment.offset as usize <= offset).saturating_sub(1)
+    }
+
+    /// Like [`Self::segment_at`], but quick if the answer is `guess` or soon after it.
+    fn segment_from(&self, guess: usize, offset: usize) -> usize {
+        let nearby = self.segments.iter().skip(guess).take(4);
+        match nearby.take_while(|segment| segment.offset as usize <= offset).count() {
+            passed @ 1..4 => guess + passed - 1,
+            _ => self.segment_at(offset),
+        }
+    }
+
+    /// Gives back the room that it has not used.
+    pub fn shrink(&mut self) {
+        self.text.shrink_to_fit();
+        self.segments.shrink_to_fit();
     }
 
     fn push(&mut self, text: &str, origin: Span, verbatim: bool) {

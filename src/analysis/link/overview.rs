@@ -15,7 +15,7 @@ pub struct Overview {
     /// The size and the survey of each source file, in the languages that have OpenACC.
     surveys: FxHashMap<FileId, (usize, Survey)>,
     pub primary: Configuration,
-    /// The further configurations of each OpenACC file that has `#` lines.
+    /// The further configurations of each OpenACC file that may test a macro.
     others: FxHashMap<FileId, Vec<Configuration>>,
     /// The included files that the choice of configurations may rest on.
     headers: FxHashSet<FileId>,
@@ -115,7 +115,7 @@ impl Overview {
     fn configure(&mut self, project: &Project, frontend: &Frontend, is_due: impl Fn(FileId) -> bool + Sync) -> bool {
         let files = &project.files;
         let has_say = |&(file, _): &(FileId, Language)| match is_due(file) {
-            true => files.text(file).is_ok_and(|text| hash_lines(text.as_str()).next().is_some()),
+            true => files.text(file).is_ok_and(|text| may_test_a_macro(text.as_str())),
             false => self.others.contains_key(&file),
         };
         let subjects: Vec<_> = self.openacc_files().iter().copied().filter(has_say).collect();
@@ -133,6 +133,10 @@ impl Overview {
         self.headers.extend(frontend.headers());
         is_new
     }
+}
+
+fn may_test_a_macro(text: &str) -> bool {
+    hash_lines(text).any(|(_, hash)| !["#define", "#pragma"].iter().any(|command| text[hash..].starts_with(command)))
 }
 
 fn measure(project: &Project, file: FileId) -> Option<(usize, Survey)> {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
 /// How many of the parser's progress reports may pass after the first error, since recovering from
@@ -176,13 +177,17 @@ struct Grammar {
     language: tree_sitter::Language,
     /// By tree-sitter's kind id.
     kinds: Vec<Kind>,
+    /// tree-sitter itself compares the name with that of each field.
+    fields: FxHashMap<String, u16>,
 }
 
 impl Grammar {
     fn new(language: tree_sitter::Language) -> Self {
         let named = |id| language.node_kind_for_id(id).filter(|_| language.node_kind_is_named(id));
         let kinds = (0..language.node_kind_count() as u16).map(|id| named(id).map_or(Kind::Other, kind)).collect();
-        Self { language, kinds }
+        let fields =
+            (1..=language.field_count() as u16).filter_map(|id| Some((language.field_name_for_id(id)?.to_owned(), id)));
+        Self { fields: fields.collect(), language, kinds }
     }
 }
 
@@ -261,7 +266,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
-        self.node.child_by_field_name(name).map(|node| self.wrap(node))
+        self.node.child_by_field_id(*self.grammar.fields.get(name)?).map(|node| self.wrap(node))
     }
 
     pub fn fields(self, name: &str) -> Vec<Self> {

@@ -251,7 +251,8 @@ impl<'a> Scanner<'a> {
 
     pub fn type_text(&mut self) -> Option<TypeText<'a>> {
         let mut ahead = *self;
-        let keyword = *TYPES.iter().find(|keyword| ahead.keyword(keyword))?;
+        let first = self.peek().to_ascii_lowercase();
+        let keyword = *TYPES.iter().find(|keyword| keyword.as_bytes()[0] == first && ahead.keyword(keyword))?;
         let starred = !matches!(keyword, "type" | "class") && ahead.eat("*");
         let parameters = ahead.group().or_else(|| if starred { ahead.digits() } else { None });
         if parameters.is_none() && matches!(keyword, "type" | "class") {

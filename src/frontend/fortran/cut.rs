@@ -235,6 +235,7 @@ impl Cutter {
     fn close(&mut self) {
         let Some(OpenUnit { kind, name, owner, index, mut piece, contains, .. }) = self.open.pop() else { return };
         piece.items.shrink_to_fit();
+        piece.text.shrink();
         let first = piece.text.span(0..1);
         let span = first.to(contains.unwrap_or_else(|| piece.text.span(0..piece.text.len())));
         let part = Part { kind, name, owner, span, piece: Arc::new(piece), entry: None };

@@ -87,7 +87,7 @@ impl<'a> Walker<'a> {
             && cursor.goto_first_child()
             && shape(cursor.node()) == Shape::Assignment
             && cursor.goto_last_child()
-            && cursor.node().end_byte() + "\nend".len() == fragment.text.len();
+            && cursor.node().end_byte() + "\nend".len() == fragment.pattern.len();
         if is_all { Ok(Self { cursor, fragment, text, depth: 0 }) } else { Err(Fault::Syntax) }
     }
 
@@ -244,11 +244,10 @@ impl<'a> Walker<'a> {
     }
 
     fn spelling(&self, node: Node) -> &'a str {
-        self.fragment.text.get(node.byte_range()).unwrap_or("")
+        self.fragment.spelling(node.byte_range())
     }
 
     fn span(&self, node: Node) -> Span {
-        let origin = |at: usize| self.fragment.origins.get(at).map_or(0, |&origin| origin as usize);
-        self.text.span(origin(node.start_byte())..origin(node.end_byte().saturating_sub(1)) + 1)
+        self.text.span(self.fragment.origin(node.byte_range()))
     }
 }

@@ -104,8 +104,12 @@ impl<'a> Scanner<'a> {
 
     /// All of the text, in lower case and without blanks.
     pub fn to_name(self) -> Name {
-        let letters = self.rest().iter().filter(|byte| !byte.is_ascii_whitespace()).map(u8::to_ascii_lowercase);
-        Name::from(str::from_utf8(&letters.collect::<smallvec::SmallVec<[u8; 64]>>()).unwrap_or_default())
+        let mut letters = smallvec::SmallVec::<[u8; 64]>::from_slice(self.rest());
+        letters.make_ascii_lowercase();
+        if letters.iter().any(u8::is_ascii_whitespace) {
+            letters.retain(|byte| !byte.is_ascii_whitespace());
+        }
+        Name::from(str::from_utf8(&letters).unwrap_or_default())
     }
 
     /// The name that is all of the text.

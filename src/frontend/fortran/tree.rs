@@ -2,8 +2,9 @@
 //! so that a syntax error stays in its statement.
 
 use std::cell::RefCell;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser, Tree};
 
@@ -15,6 +16,9 @@ use crate::ir::{Argument, Expr, ExprKind, NumberClass};
 use crate::source::fortran::is_name_byte;
 
 pub const MAX_STATEMENT_BYTES: usize = 256 << 10;
+/// A longer pattern seldom comes again.
+const LONGEST_KEPT_PATTERN: usize = 64;
+const MAX_KEPT_TREES: usize = 1024;
 
 /// Why a statement did not lower.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,23 +30,31 @@ pub enum Fault {
 
 pub type Parse<T> = Result<T, Fault>;
 
-/// The text that tree-sitter is given: a main program that assigns the expression.
+/// A main program that assigns the expression.
 #[derive(Default)]
 pub struct Fragment {
-    pub text: String,
+    text: String,
     /// The offset in the piece of each byte.
-    pub origins: Vec<u32>,
+    origins: Vec<u32>,
+    /// What tree-sitter is given: the text with `a` for each name and `1` for each whole number,
+    /// so that one tree serves many expressions.
+    pub pattern: String,
+    /// The offset in the text of each byte of the pattern, and of its end.
+    places: Vec<u32>,
 }
+
+/// The trees of recent patterns, with `None` for one that does not parse.
+type Trees = FxHashMap<String, Option<Tree>>;
 
 pub fn language() -> Language {
     tree_sitter_fortran::LANGUAGE.into()
 }
 
 thread_local! {
-    static PARSER: RefCell<(Parser, Fragment)> = RefCell::new({
+    static PARSER: RefCell<(Parser, Fragment, Trees)> = RefCell::new({
         let mut parser = Parser::new();
         parser.set_language(&language()).expect("the grammar fits this version of tree-sitter");
-        (parser, Fragment::default())
+        (parser, Fragment::default(), Trees::default())
     });
 }
 
@@ -122,10 +134,24 @@ impl Piece {
         if !text.rest().is_ascii() {
             return Err(Fault::Syntax);
         }
-        PARSER.with_borrow_mut(|(parser, fragment)| {
+        PARSER.with_borrow_mut(|(parser, fragment, trees)| {
             fragment.fill(text);
-            let tree = fragment.parse(parser).ok_or(Fault::Syntax)?;
-            Walker::at_value(&tree, fragment, &self.text)?.expression()
+            fragment.generalize();
+            let lower = |tree: &Option<Tree>| {
+                Walker::at_value(tree.as_ref().ok_or(Fault::Syntax)?, fragment, &self.text)?.expression()
+            };
+            if let Some(tree) = trees.get(&fragment.pattern) {
+                return lower(tree);
+            }
+            let tree = fragment.parse(parser);
+            let lowered = lower(&tree);
+            if fragment.pattern.len() <= LONGEST_KEPT_PATTERN {
+                if trees.len() >= MAX_KEPT_TREES {
+                    trees.clear();
+                }
+                trees.insert(fragment.pattern.clone(), tree);
+            }
+            lowered
         })
     }
 }
@@ -160,6 +186,46 @@ impl Fragment {
         self.pad("\nend", range.end.saturating_sub(1));
     }
 
+    fn generalize(&mut self) {
+        let (text, names_a_type) = (self.text.as_bytes(), self.text.contains("::"));
+        self.pattern.clear();
+        self.places.clear();
+        let mut at = 0;
+        while at < text.len() {
+            let end = at + text[at..].iter().take_while(|&&byte| is_name_byte(byte)).count().max(1);
+            let word = &self.text[at..end];
+            let shown = match (&text[..at], word.as_bytes(), &text[end..]) {
+                _ if names_a_type || word == "null" => word,
+                // Part of an operator, a real number or a string, or the `end` of the program.
+                ([.., b'.'], ..) | (.., [b'\'' | b'"', ..] | []) => word,
+                (_, [b'a'..=b'z', ..], _) => "a",
+                (_, digits, after) if digits.iter().all(u8::is_ascii_digit) && !after.starts_with(b".") => "1",
+                _ => word,
+            };
+            self.pattern.push_str(shown);
+            self.places.extend((at as u32..).take(shown.len()));
+            at = end;
+        }
+        self.places.push(at as u32);
+    }
+
+    fn in_text(&self, pattern: Range<usize>) -> Range<usize> {
+        let place = |at: usize| self.places.get(at).map_or(self.text.len(), |&place| place as usize);
+        place(pattern.start)..place(pattern.end)
+    }
+
+    /// The real text of a range of the pattern.
+    pub fn spelling(&self, pattern: Range<usize>) -> &str {
+        &self.text[self.in_text(pattern)]
+    }
+
+    /// Where a range of the pattern lies in the piece.
+    pub fn origin(&self, pattern: Range<usize>) -> Range<usize> {
+        let (Range { start, end }, origin) =
+            (self.in_text(pattern), |at: usize| self.origins.get(at).map_or(0, |&it| it as usize));
+        origin(start)..origin(end.saturating_sub(1)) + 1
+    }
+
     /// The grammar knows `[real ::` but not `[point ::`, and the type does not matter to us.
     fn simplify_constructor_type(&mut self) {
         let before = self.text.trim_end_matches(|letter| is_name_byte(letter as u8));
@@ -181,7 +247,7 @@ impl Fragment {
         let mut progress =
             |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let options = ParseOptions::new().progress_callback(&mut progress);
-        let bytes = self.text.as_bytes();
+        let bytes = self.pattern.as_bytes();
         let tree = parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), None, Some(options));
         if tree.is_none() {
             parser.reset();

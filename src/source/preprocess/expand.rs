@@ -67,8 +67,18 @@ impl<'a> Expander<'a> {
         mut report: impl FnMut(usize, Span, String),
     ) {
         let mut copied = range.start;
-        let mut lexer = Lexer::new(source.as_str(), range.clone()).fortran(self.fortran);
+        let (macros, fortran) = (self.macros, self.fortran);
+        // No token runs over a line's end, so the lines that name no macro need not be read.
+        let next_line_to_read = |from: usize| {
+            let rest = &source.as_str()[from..range.end];
+            let line = |at: usize| from + memchr::memrchr(b'\n', &rest.as_bytes()[..at]).map_or(0, |end| end + 1);
+            Lexer::new(source.as_str(), macros.first_mention(rest).map_or(range.end, line)..range.end).fortran(fortran)
+        };
+        let mut lexer = next_line_to_read(range.start);
         while let Some(lexeme) = lexer.next() {
+            if lexeme.kind == TokenKind::Newline {
+                lexer = next_line_to_read(lexeme.end());
+            }
             if self.fortran && lexeme.text == "!" && !source.as_str()[lexeme.end()..].starts_with(['$', '@']) {
                 lexer.skip_line();
             }

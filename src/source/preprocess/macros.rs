@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::source::{BuildOptions, Language, Lexeme, Lexer, TokenKind, openacc_uses};
+use crate::source::{BuildOptions, Language, Lexeme, Lexer, TokenKind, is_word_byte, openacc_uses};
 
 /// Macros of platforms and compiler passes that never build OpenACC code.
 const NEVER_DEFINED: [&str; 7] =
@@ -104,14 +104,15 @@ pub struct Entry {
     pub standing: Standing,
 }
 
-#[derive(Default)]
 pub struct Macros {
     entries: FxHashMap<&'static str, Entry>,
+    /// The first bytes of the names that have been defined.
+    initials: [bool; 256],
 }
 
 impl Macros {
     pub fn predefined(language: Language, options: &BuildOptions) -> Self {
-        let mut macros = Self::default();
+        let mut macros = Self { entries: FxHashMap::default(), initials: [false; 256] };
         let fortran = language == Language::Fortran;
         for name in NEVER_DEFINED {
             macros.set(name, None, Standing::Settled);
@@ -141,7 +142,22 @@ impl Macros {
     }
 
     pub fn set(&mut self, name: &'static str, definition: Option<Arc<Macro>>, standing: Standing) {
+        name.bytes().take(1).for_each(|first| self.initials[usize::from(first)] |= definition.is_some());
         self.entries.insert(name, Entry { definition, standing });
+    }
+
+    /// Where the first word in `text` starts that is a macro's name, if only within a string or a comment.
+    pub fn first_mention(&self, text: &str) -> Option<usize> {
+        let bytes = text.as_bytes();
+        let mut at = 0;
+        loop {
+            at += bytes[at..].iter().position(|&byte| self.initials[usize::from(byte)])?;
+            let end = at + 1 + bytes[at + 1..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+            if !bytes[..at].last().is_some_and(|&byte| is_word_byte(byte)) && self.get(&text[at..end]).is_some() {
+                return Some(at);
+            }
+            at = end;
+        }
     }
 
     pub fn entry(&self, name: &str) -> Option<&Entry> {

@@ -114,9 +114,8 @@ impl Run<'_> {
     fn contents(&mut self, outline: &Outline, index: usize) -> Contents {
         let arm = &outline.lines[index];
         let range = arm.range.end..outline.start_of(arm.arm_end);
-        let whole_procedures = is_whole_procedures(&outline.text.as_str()[range.clone()], self.fortran);
-        let directives = self.probe.as_ref().map_or(0, |probe| probe.count(outline, range));
-        let mut contents = Contents { directives, whole_procedures, ..Contents::default() };
+        let directives = self.probe.as_ref().map_or(0, |probe| probe.count(outline, range.clone()));
+        let mut contents = Contents { directives, ..Contents::default() };
         let mut depth = 0;
         for line in &outline.lines[index + 1..arm.arm_end] {
             match &line.command {
@@ -137,6 +136,8 @@ impl Run<'_> {
                 _ => {}
             }
         }
+        contents.whole_procedures =
+            contents.directives > 0 && is_whole_procedures(&outline.text.as_str()[range], self.fortran);
         contents
     }
 }
