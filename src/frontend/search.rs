@@ -39,15 +39,15 @@ pub struct Search {
     pub found: Vec<(FileId, Language)>,
     /// The macros that make directives.
     macros: Vec<String>,
-    /// For each of the project's files, a hash of all that the search took from it.
+    /// For each file that it looked at, a hash of all that the search took from it.
     digests: FxHashMap<FileId, Option<u64>>,
 }
 
 impl Search {
     pub(super) fn new(files: &Files, includes: &Includes, project_files: &[FileId]) -> Self {
-        let mut scans: Vec<Scan> = project_files.par_iter().filter_map(|&file| Scan::new(files, file)).collect();
+        let (scanned, mut scans) = scan_all(files, project_files);
         let macros = follow_macros(&mut scans).into_iter().map(str::to_owned).collect();
-        let mut digests: FxHashMap<_, _> = project_files.iter().map(|&file| (file, None)).collect();
+        let mut digests: FxHashMap<_, _> = scanned.into_iter().map(|file| (file, None)).collect();
         digests.par_extend(scans.par_iter().map(|scan| (scan.file, Some(scan.digest()))));
         Self { found: outermost(files, includes, scans), macros, digests }
     }
@@ -60,6 +60,25 @@ impl Search {
         };
         self.digests.get(&file).is_none_or(|&known| known == Scan::new(files, file).map(digest))
     }
+}
+
+/// The files that may be source, and the scans of those that can be read, in order of path. A file with no extension
+/// is more often a script, a makefile or a program, so it counts only if a file of its name is included.
+fn scan_all<'a>(files: &'a Files, project_files: &[FileId]) -> (Vec<FileId>, Vec<Scan<'a>>) {
+    let (mut next, mut bare): (Vec<FileId>, Vec<FileId>) =
+        project_files.iter().partition(|&&file| files.path(file).extension().is_some());
+    let (mut scanned, mut scans) = (Vec::new(), Vec::new());
+    while !next.is_empty() {
+        let new: Vec<Scan> = next.par_iter().filter_map(|&file| Scan::new(files, file)).collect();
+        let named: FxHashSet<_> =
+            new.iter().flat_map(|scan| &scan.includes).map(|&name| Path::new(name).file_name()).collect();
+        scanned.append(&mut next);
+        next.extend(bare.extract_if(.., |file| named.contains(&files.path(*file).file_name())));
+        scans.extend(new);
+    }
+    let order: FxHashMap<&FileId, usize> = project_files.iter().zip(0..).collect();
+    scans.sort_by_key(|scan| order[&scan.file]);
+    (scanned, scans)
 }
 
 /// The files to read so that every use of OpenACC is read.

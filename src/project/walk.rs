@@ -31,9 +31,16 @@ const NOT_SOURCE: [&str; 12] = [
 pub fn is_source(path: &Path) -> bool {
     let among = |names: &[&str], text: &std::ffi::OsStr| names.iter().any(|name| text.eq_ignore_ascii_case(name));
     match path.extension() {
-        Some(extension) => Language::of(path).is_some() || among(&INCLUDED, extension),
+        Some(_) if Language::of(path).is_some() => true,
+        Some(extension) => among(&INCLUDED, extension) && !is_makefile(path),
         None => path.file_name().is_some_and(|name| !among(&NOT_SOURCE, name)),
     }
+}
+
+/// Such as `make.inc` and `Makefile.def`.
+fn is_makefile(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    !name.ends_with(".h") && (name.starts_with("make.") || name.starts_with("makefile"))
 }
 
 pub enum Found {

@@ -102,11 +102,15 @@ fn the_search_follows_macros_and_fragments() {
         ("alone.h", "#pragma acc routine seq\nvoid f();"),
         ("slip.c", "#pragma kernels\n"),
         ("call.c", "void f() { acc_copyin(a, n); }"),
+        ("Makefile_gpu", "FLAGS = $(ACC on)\ncheck:\n\tgrep '!$acc wait' *.f\n"),
+        ("INNER", "!$acc wait\n"),
+        ("OUTER", "      include 'INNER'\n"),
+        ("by_bare_name.f", "      include 'OUTER'\n"),
     ]);
     let found = project.frontend.search(&project.files).found;
     let name = |file| Path::new(project.files.path(file).file_name().unwrap()).display();
     let shown = show::list(&found, |&(file, language)| format!("{}:{language:?}", name(file)));
-    assert_eq!(shown, "by_macro.c:C by_fragment.f90:Fortran alone.h:C slip.c:C call.c:C");
+    assert_eq!(shown, "by_macro.c:C by_fragment.f90:Fortran alone.h:C slip.c:C call.c:C by_bare_name.f:Fortran");
 }
 
 #[test]
