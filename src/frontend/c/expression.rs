@@ -39,11 +39,27 @@ impl Lowering<'_> {
     }
 
     fn target(&mut self, node: Node, field: &str) -> Option<Box<Expr>> {
-        let target = self.operand(node, field)?;
+        Some(self.assigned(node.field(field)?))
+    }
+
+    fn assigned(&mut self, node: Node) -> Box<Expr> {
+        let target = self.expression(node);
         if let ExprKind::Name(name) = target.kind {
             *self.assignments.entry(name).or_default() += 1;
         }
-        Some(target)
+        target.into()
+    }
+
+    /// Reads the inputs, then gives each output an unknown value.
+    fn assembly(&mut self, node: Node) -> ExprKind {
+        let [read, written] = node.assembly_operands(self.source());
+        let mut effects: Vec<Expr> = read.into_iter().map(|input| self.expression(input)).collect();
+        for output in written {
+            let span = self.span(output);
+            let value = Expr::new(ExprKind::Other(Vec::new()), span).into();
+            effects.push(Expr::new(ExprKind::Assign { target: self.assigned(output), op: None, value }, span));
+        }
+        ExprKind::Other(effects)
     }
 
     fn expression_kind(&mut self, node: Node) -> Option<ExprKind> {
@@ -77,6 +93,7 @@ impl Lowering<'_> {
                 let op = (self.operator(node) != "=").then(|| c_operator(self.operator(node).trim_end_matches('=')));
                 ExprKind::Assign { target: self.target(node, "left")?, op, value: self.operand(node, "right")? }
             }
+            Kind::Assembly => self.assembly(node),
             Kind::Update => self.update(node)?,
             Kind::Unary => self.unary(node)?,
             Kind::Conditional => {

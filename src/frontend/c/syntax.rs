@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
-use tree_sitter::{ParseOptions, ParseState, Parser};
+use tree_sitter::{ParseOptions, ParseState, Parser, Query, QueryCursor, StreamingIterator};
 
 /// How many of the parser's progress reports may pass after the first error, since recovering from
 /// many errors is slow and their tree is of no use.
@@ -66,6 +66,7 @@ pub enum Kind {
     Wrapper,
     // Expressions
     Arguments,
+    Assembly,
     Assignment,
     Binary,
     Call,
@@ -145,6 +146,7 @@ fn kind(name: &str) -> Kind {
         "while_statement" => Kind::While,
         "init_statement" | "else_clause" | "attributed_statement" => Kind::Wrapper,
         "argument_list" | "subscript_argument_list" => Kind::Arguments,
+        "gnu_asm_expression" => Kind::Assembly,
         "assignment_expression" => Kind::Assignment,
         "binary_expression" => Kind::Binary,
         "call_expression" => Kind::Call,
@@ -179,6 +181,8 @@ struct Grammar {
     kinds: Vec<Kind>,
     /// tree-sitter itself compares the name with that of each field.
     fields: FxHashMap<String, u16>,
+    /// Compiling a query takes longer than checking a small file, so it waits for its first use.
+    assembly: OnceLock<Query>,
 }
 
 impl Grammar {
@@ -187,7 +191,7 @@ impl Grammar {
         let kinds = (0..language.node_kind_count() as u16).map(|id| named(id).map_or(Kind::Other, kind)).collect();
         let fields =
             (1..=language.field_count() as u16).filter_map(|id| Some((language.field_name_for_id(id)?.to_owned(), id)));
-        Self { fields: fields.collect(), language, kinds }
+        Self { fields: fields.collect(), language, kinds, assembly: OnceLock::new() }
     }
 }
 
@@ -288,6 +292,23 @@ impl<'t> Node<'t> {
 
     pub fn child_of_kind(self, kind: Kind) -> Option<Self> {
         self.children().into_iter().find(|child| child.kind() == kind)
+    }
+
+    /// The operands of an `asm` statement in `text` that it reads, and those that it writes.
+    pub fn assembly_operands(self, text: &str) -> [Vec<Self>; 2] {
+        let compile = || Query::new(&self.grammar.language, include_str!("../../../queries/assembly.scm"));
+        let query = self.grammar.assembly.get_or_init(|| compile().expect("the query fits both grammars"));
+        let (mut cursor, mut operands) = (QueryCursor::new(), [Vec::new(), Vec::new()]);
+        // An operand may hold a statement with an `asm` of its own.
+        cursor.set_max_start_depth(Some(2));
+        cursor.matches(query, self.node, text.as_bytes()).for_each(|found| {
+            for (name, nodes) in ["read", "written"].into_iter().zip(&mut operands) {
+                let captured =
+                    query.capture_index_for_name(name).into_iter().flat_map(|it| found.nodes_for_capture_index(it));
+                nodes.extend(captured.map(|node| self.wrap(node)));
+            }
+        });
+        operands
     }
 
     /// Where the token before `child` ends.

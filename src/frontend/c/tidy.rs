@@ -76,6 +76,18 @@ impl<'a> Tidy<'a> {
         if self.tokens.text(word + 1) == "(" { self.tokens.group_end(word + 1) } else { word }
     }
 
+    fn annotation_end(&self, word: usize) -> usize {
+        self.list_end(word + usize::from(matches!(self.tokens.text(word + 1), "volatile" | "__volatile__" | "goto")))
+    }
+
+    fn is_assembly_with_operands(&self, index: usize) -> bool {
+        let tokens = self.tokens;
+        matches!(tokens.text(index), "asm" | "__asm" | "__asm__")
+            && (index..self.annotation_end(index))
+                .take(256)
+                .any(|at| tokens.text(at) == "(" && tokens.before(at).ends_with('"'))
+    }
+
     /// Removes an extension that starts at `index`, and returns its last token.
     fn extension(&mut self, index: usize) -> Option<usize> {
         let tokens = self.tokens;
@@ -106,9 +118,7 @@ impl<'a> Tidy<'a> {
             "<<" if next == "<" && tokens.before(index) != "operator" => {
                 tokens.outer(index).take(128).find(|&at| tokens.text(at) == ">>" && tokens.text(at + 1) == ">")? + 1
             }
-            _ if is_annotation(word) => {
-                self.list_end(index + usize::from(matches!(next, "volatile" | "__volatile__" | "goto")))
-            }
+            _ if is_annotation(word) && !self.is_assembly_with_operands(index) => self.annotation_end(index),
             _ if is_typeof(word) && (next == "(" || word == "__auto_type") => {
                 let last = self.list_end(index);
                 self.fill(tokens.bytes(index, last), b'T');
@@ -221,7 +231,9 @@ impl<'a> Tidy<'a> {
         let mut index = 0;
         while index < tokens.len() {
             indentation = tokens.indentation(index).unwrap_or(indentation);
-            if tokens.is_name(index) && before[tokens.start(index)] != b' ' {
+            if self.is_assembly_with_operands(index) {
+                index = self.blank(index, self.annotation_end(index));
+            } else if tokens.is_name(index) && before[tokens.start(index)] != b' ' {
                 if cpp {
                     self.brace_initializer(index);
                 }

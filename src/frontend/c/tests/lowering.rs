@@ -45,6 +45,8 @@ fn both_languages_lower_alike() {
         ("#pragma omp target\nx = 1;\nk<<<1, n>>>(x);", "foreign [x=1] foreign [k(x)]"),
         ("#ifndef X\na();\n#endif\nb();", "~a() b()"),
         ("if (i < 0 || j > (n)) g();", "if Or(Less(i 0) Greater(j n)) [g()|]"),
+        (r#"asm volatile("op" : "=r"(n), [k] "+m"(a[1]) : "r"(b) : "cc");"#, "?(a[1] b n=?() a[1]=?())"),
+        (r#"__asm__ __volatile__("op" :: "r"(b)); asm(UNKNOWN_TEXT "op" ::: "cc");"#, "?(b)"),
         ("x = va_arg(ap, char *); asm volatile(\"\" ::: \"memory\"); typeof(x) y;", "x=va_arg(ap) y:Unknown"),
         ("ALIGNED(64) double a[2]; double *RESTRICT p;\nCHECK(a)\ng();", "a:[2]Real8 p:*Real8 CHECK(a) g()"),
     ];
