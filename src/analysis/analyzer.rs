@@ -33,7 +33,7 @@ struct Run {
     outcome: Outcome,
     /// A change has voided it.
     is_stale: bool,
-    /// It was made by this process. A stored run lacks its part of the prediction.
+    /// It has its part of the prediction, which a stored run never does.
     #[serde(skip)]
     predicts: bool,
 }
@@ -63,6 +63,8 @@ pub struct Analyzer {
     edits: Vec<Span>,
     /// How many steps its runs have taken.
     pub steps: usize,
+    /// Runs keep their part of the prediction, which takes much memory.
+    pub predicts: bool,
 }
 
 impl Analyzer {
@@ -72,7 +74,14 @@ impl Analyzer {
 
     /// Goes on from the [`Self::knowledge`] of another, once it is told of each change since.
     pub fn resume(project: &Project, (overview, memo): (Overview, Memo)) -> Self {
-        Self { catalog: Catalog::new(project, overview), memo, plan: None, edits: Vec::new(), steps: 0 }
+        Self {
+            catalog: Catalog::new(project, overview),
+            memo,
+            plan: None,
+            edits: Vec::new(),
+            steps: 0,
+            predicts: false,
+        }
     }
 
     pub fn knowledge(&self) -> (&Overview, &Memo) {
@@ -87,6 +96,7 @@ impl Analyzer {
 
     /// None if it was interrupted. The runs that it finished are kept.
     pub fn analyze(&mut self, project: &Project, predicts: bool, is_interrupted: Interrupt) -> Option<Analysis> {
+        self.predicts |= predicts;
         self.with_plan(project, |analyzer, plan| {
             let mut pending: Vec<&Root> =
                 plan.roots.iter().filter(|root| analyzer.fresh(root, predicts).is_none()).collect();
@@ -151,7 +161,7 @@ impl Analyzer {
     fn run_all(&mut self, project: &Project, roots: &[&Root], is_interrupted: Interrupt) {
         let run = |root: &&Root| {
             let outcome = (!is_interrupted()).then(|| self.run(project, root, is_interrupted))?;
-            (!is_interrupted()).then(|| (key(root), Run { outcome, is_stale: false, predicts: true }))
+            (!is_interrupted()).then(|| (key(root), Run { outcome, is_stale: false, predicts: self.predicts }))
         };
         let runs: Vec<_> = roots.iter().par_bridge().filter_map(run).collect();
         self.steps += runs.iter().map(|(_, run)| run.outcome.steps).sum::<usize>();
@@ -163,11 +173,13 @@ impl Analyzer {
         let routine = Routine { unit, procedure: &unit.unit.procedures[root.index] };
         let configuration = root.source.configuration(&self.catalog);
         let linker = Linker::new(project, &self.catalog, configuration, routine, is_interrupted);
-        let outcome = match routine.body().syntax_error {
+        let mut outcome = match routine.body().syntax_error {
             Some(_) => Outcome { needs: linker.needs(), ..Outcome::default() },
             None => machine::run(linker, &self.memo.declared, routine, root.start),
         };
-        Outcome { rests: combine::rests(routine.body()), ..outcome }
+        outcome.sightings.shrink_to_fit();
+        let sites = if self.predicts { outcome.sites } else { FxHashMap::default() };
+        Outcome { rests: combine::rests(routine.body()), sites, quantities: FxHashMap::default(), ..outcome }
     }
 
     fn combine(&self, project: &Project, plan: &Plan, outcomes: Vec<(&Root, &Outcome)>, predicts: bool) -> Analysis {

@@ -44,7 +44,7 @@ impl<'a> Runs<'a> {
                 let sightings = outcome.sightings.iter().filter(stands);
                 hazards.extend(sightings.map(|it| (&it.hazard, &root.source.configuration)));
                 for (key, verdict) in outcome.redundant.iter().filter(|_| !self.is_overruled(root)) {
-                    let known = redundant.entry(key).or_insert(verdict.as_ref());
+                    let known = redundant.entry(key).or_insert(verdict.as_deref());
                     known.take_if(|_| verdict.is_none());
                 }
             }

@@ -25,7 +25,7 @@ pub struct Sighting {
 pub struct Outcome {
     pub sightings: Vec<Sighting>,
     /// For each transfer that ran, the hazard if it was redundant every time.
-    pub redundant: FxHashMap<TransferKey, Option<Hazard>>,
+    pub redundant: FxHashMap<TransferKey, Option<Box<Hazard>>>,
     #[serde(skip)]
     pub sites: FxHashMap<(Span, DirectiveKind), Site>,
     /// The directives of its root that nothing can pass by, each with the rest of the root.
@@ -48,7 +48,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn judge_transfer(&mut self, key: TransferKey, redundancy: Option<Hazard>) {
         let is_needed = redundancy.is_none();
-        let verdict = self.redundant.entry(key).or_insert(redundancy);
+        let verdict = self.redundant.entry(key).or_insert_with(|| redundancy.map(Box::new));
         verdict.take_if(|_| is_needed);
     }
 

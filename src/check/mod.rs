@@ -83,6 +83,11 @@ impl Checker {
         self.analyze_until(true, &|| false).expect("nothing interrupts it")
     }
 
+    /// From now on, even an analysis without the prediction leaves that quick to add.
+    pub fn expect_predictions(&mut self) {
+        self.analyzer.predicts = true;
+    }
+
     /// An analysis without the prediction.
     pub fn assess(&mut self) -> Analysis {
         self.analyze_until(false, &|| false).expect("nothing interrupts it")

@@ -66,6 +66,7 @@ impl Workspace {
         let options = Options { force_exclude: true, ..Options::default() };
         let mut checker = Checker::new(Project::open(root.clone(), own.chain(root).collect(), &options)?)?;
         checker.use_baseline()?;
+        checker.expect_predictions();
         for (path, document) in documents {
             checker.set_text(checker.project().files.add(path), Some(document.source()));
         }

@@ -378,23 +378,14 @@ impl<'p> Machine<'p> {
         for term in call.actuals.iter().map(|it| it.slot.clone()).chain(call.this.clone().map(Term::Place)) {
             passed.extend(self.objects_behind(&term));
         }
-        let is_named = |id: &&u32| procedure.words.binary_search(&word(&self.object(**id).name)).is_ok();
+        let is_named = |id: u32| procedure.words.binary_search(&word(&self.object(id).name)).is_ok();
         let is_newer_on_device = |id: u32| self.state.devices.get(id).is_some_and(|it| it.is_eventful());
-        let named: Vec<_> = self
-            .globals
-            .objects
-            .iter()
-            .filter(|&&id| {
-                self.object(id)
-                    .cells
-                    .iter()
-                    .filter_map(|&cell| self.known_target(cell))
-                    .chain([id])
-                    .any(is_newer_on_device)
-            })
-            .filter(is_named)
-            .collect();
-        !named.is_empty() || passed.into_iter().any(is_newer_on_device)
+        let leads_to_newer = |id: u32| {
+            is_newer_on_device(id)
+                || self.object(id).cells.iter().any(|&cell| self.known_target(cell).is_some_and(is_newer_on_device))
+        };
+        passed.into_iter().any(is_newer_on_device)
+            || self.globals.objects.iter().any(|&id| is_named(id) && leads_to_newer(id))
     }
 
     /// How well the arguments fit an overload, if they do.

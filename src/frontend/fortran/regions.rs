@@ -58,6 +58,7 @@ impl Regions {
     pub fn nest(&mut self, nodes: Vec<Node>, room: usize) -> Nested<Vec<Stmt>> {
         let mut statements = Vec::with_capacity(nodes.len());
         self.run(&mut nodes.into_iter().peekable(), &mut Vec::new(), room, &mut statements)?;
+        statements.shrink_to_fit();
         Ok(statements)
     }
 
@@ -122,6 +123,7 @@ impl Regions {
             directive.malformed = true;
             self.loose.push(Marker { is_excused: true, ..marker });
         }
+        body.shrink_to_fit();
         // After `parallel loop`, a bare `end parallel` is its own unless a `parallel` is open.
         let is_own = |end: &Marker| match end.kind == marker.kind {
             true => marker.takes_block() || end.combined || !open.contains(&end.kind),
