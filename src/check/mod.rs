@@ -32,12 +32,14 @@ pub struct Checker {
     baseline: Option<Baseline>,
     analyzer: Analyzer,
     marked: Marked,
+    /// Only while every file has its text from disk.
+    cache: Option<Cache>,
 }
 
 impl Checker {
     pub fn new(project: Project) -> Result<Self, Error> {
         let (selection, analyzer) = (Selection::new(&project)?, Analyzer::new(&project));
-        Ok(Self { project, selection, baseline: None, analyzer, marked: Marked::default() })
+        Ok(Self { project, selection, baseline: None, analyzer, marked: Marked::default(), cache: None })
     }
 
     /// The baseline that the settings name, or else the one in the project's root, which need not exist.
@@ -63,11 +65,12 @@ impl Checker {
         let edit = self.project.files.set_text(file, text);
         self.analyzer.note(edit);
         self.marked.forget(file);
+        self.cache = None;
         edit
     }
 
     /// Gives a file the text that it once had, and brings it back into the project if it has been deleted.
-    pub fn restore(&mut self, file: FileId, text: String) {
+    fn restore(&mut self, file: FileId, text: String) {
         let Project { files, sources, .. } = &self.project;
         if let Err(index) = sources.binary_search_by_key(&files.path(file), |&source| files.path(source))
             && !files.path(file).exists()
@@ -95,17 +98,56 @@ impl Checker {
 
     /// Like [`Self::assess`], going on from the cache. It must be the first analysis, of the text on disk.
     pub fn assess_with_cache(&mut self) -> Analysis {
-        let Some(cache) = Cache::open(&self.project) else { return self.assess() };
-        let mut changes = 0;
-        if let Some(((knowledge, marked), changed)) = cache.load(&self.project) {
-            (self.analyzer, self.marked, changes) = (Analyzer::resume(&self.project, knowledge), marked, changed.len());
-            changed.into_iter().for_each(|file| _ = self.set_text(file, None));
-        }
+        let Some(mut cache) = Cache::open(&self.project) else { return self.assess() };
+        let changes = cache.load(&self.project).map(|((knowledge, marked), changed)| {
+            (self.analyzer, self.marked) = (Analyzer::resume(&self.project, knowledge), marked);
+            changed.iter().for_each(|&file| _ = self.set_text(file, None));
+            changed.len()
+        });
         let analysis = self.assess();
-        if cache.is_asked_for || self.analyzer.steps >= STEPS_WORTH_STORING || changes >= CHANGES_WORTH_STORING {
-            cache.store(&self.project, &(self.analyzer.knowledge(), &self.marked));
+        let is_worth_storing = cache.is_asked_for()
+            || self.analyzer.steps >= STEPS_WORTH_STORING
+            || changes >= Some(CHANGES_WORTH_STORING);
+        if is_worth_storing || changes.is_some() {
+            cache.look_at_files(&self.project);
+            if is_worth_storing && changes != Some(0) {
+                cache.store(&self.project, &(self.analyzer.knowledge(), &self.marked));
+            }
+            self.cache = Some(cache);
         }
         analysis
+    }
+
+    fn fingerprints(&self, findings: &[Diagnostic]) -> Baseline {
+        Baseline::new(findings.iter().map(|finding| Fingerprint::new(&self.project, finding)).collect())
+    }
+
+    /// Puts the whole project's findings in the cache, for a later [`Self::findings_with`] that goes back to this text.
+    pub fn remember(&self, findings: &[Diagnostic]) {
+        if let Some(cache) = &self.cache
+            && let Some(state) = cache.state(&self.project, self.baseline.as_ref(), &[])
+        {
+            cache.store_findings(state, || self.fingerprints(findings));
+        }
+    }
+
+    /// The findings that the project would have with other texts in some of its files.
+    pub fn findings_with(&mut self, texts: Vec<(FileId, String)>) -> Baseline {
+        let cache = self.cache.take();
+        let state = |this: &Self| {
+            Some((cache.as_ref()?, cache.as_ref()?.state(&this.project, this.baseline.as_ref(), &texts)?))
+        };
+        if let Some(known) = state(self).and_then(|(cache, state)| cache.findings(state)) {
+            return known;
+        }
+        let present = |file| self.project.files.text(file).ok().map(|text| text.as_str().to_owned());
+        let present: Vec<_> = texts.iter().map(|&(file, _)| (file, present(file))).collect();
+        texts.iter().for_each(|(file, text)| self.restore(*file, text.clone()));
+        let analysis = self.assess();
+        let known = self.fingerprints(&self.findings(&analysis));
+        state(self).into_iter().for_each(|(cache, state)| cache.store_findings(state, || known.clone()));
+        present.into_iter().for_each(|(file, text)| _ = self.set_text(file, text));
+        known
     }
 
     /// None if it was interrupted.

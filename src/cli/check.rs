@@ -114,8 +114,9 @@ impl Arguments {
             }));
             report_unreadable(checker.project(), console);
             account_for(checker.project(), &analysis.coverage, &mut summary, self.verbose, console);
-            let (mut shown, others): (Vec<_>, _) =
-                checker.findings(analysis).into_iter().partition(|finding| checker.is_asked_for(finding));
+            let all = checker.findings(analysis);
+            checker.remember(&all);
+            let (mut shown, others): (Vec<_>, _) = all.into_iter().partition(|finding| checker.is_asked_for(finding));
             if let Some(revision) = &self.since {
                 shown.extend(since::new_since(checker, revision, others)?);
             }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::check::{Baseline, Checker, Fingerprint};
+use crate::check::Checker;
 use crate::project::{Error, is_source};
 use crate::rules::Diagnostic;
 use crate::source::FileId;
@@ -18,17 +18,7 @@ pub fn new_since(checker: &mut Checker, revision: &str, findings: Vec<Diagnostic
     if old_texts.is_empty() {
         return Ok(Vec::new());
     }
-    let files = &checker.project().files;
-    let present = |file| files.text(file).ok().map(|text| text.as_str().to_owned());
-    let new_texts: Vec<_> = old_texts.iter().map(|&(file, _)| (file, present(file))).collect();
-    for (file, text) in old_texts {
-        checker.restore(file, text);
-    }
-    let analysis = checker.assess();
-    let known = checker.findings(&analysis);
-    let known = Baseline::new(known.iter().map(|finding| Fingerprint::new(checker.project(), finding)).collect());
-    new_texts.into_iter().for_each(|(file, text)| _ = checker.set_text(file, text));
-    Ok(known.subtract(checker.project(), findings))
+    Ok(checker.findings_with(old_texts).subtract(checker.project(), findings))
 }
 
 fn git(root: &Path) -> Command {

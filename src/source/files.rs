@@ -106,9 +106,8 @@ impl Files {
         (0..self.files.count() as u32).map(FileId)
     }
 
-    /// Whether reading the file was tried and the system refused, which it may not do next time.
-    pub fn was_refused(&self, file: FileId) -> bool {
-        matches!(self.files[file.0 as usize].text.get(), Some(Err(ReadError::Io(_))))
+    pub fn text_if_read(&self, file: FileId) -> Option<Result<&Text, &ReadError>> {
+        self.files[file.0 as usize].text.get().map(Result::as_ref)
     }
 
     /// Replaces a file's text with an editor's, or with `None` reads it from disk again.

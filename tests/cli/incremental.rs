@@ -144,7 +144,7 @@ fn the_cache_sees_an_edit_that_keeps_the_size_and_the_time() {
     project.replace("grid.h", "64", "32");
     std::fs::File::options().write(true).open(project.0.path("grid.h")).unwrap().set_modified(modified).unwrap();
     assert_eq!(project.findings("smooth.c"), ["smooth.c:4 section-out-of-bounds"]);
-    assert_eq!(project.1.path().read_dir().unwrap().count(), 1);
+    assert_eq!(project.1.path().read_dir().unwrap().count(), 2);
 }
 
 #[test]
@@ -165,18 +165,48 @@ fn the_cache_sees_new_settings_and_a_header_that_appears_outside_the_sources() {
 }
 
 #[test]
+fn the_hook_finds_what_an_edit_causes_elsewhere_whatever_state_the_cache_saw_last() {
+    let project = Cached::new();
+    let git = |arguments: &str| {
+        let arguments =
+            ["-c", "user.name=test", "-c", "user.email=test@localhost"].into_iter().chain(arguments.split(' '));
+        assert_eq!(Run::of(Command::new("git").args(arguments).current_dir(project.0.path("."))).code, 0);
+    };
+    let hook = || project.findings("--since HEAD config.h");
+    ["init", "add .", "commit -m start"].into_iter().for_each(git);
+    assert_eq!(hook(), [""; 0]);
+    for is_cache_behind in [false, true] {
+        project.replace("config.h", "SYNC !$acc update", "SYNC ! update");
+        git("add .");
+        if is_cache_behind {
+            project.replace("smooth.c", "+= 1", "+= 2");
+        }
+        for _ in 0..2 {
+            assert_eq!(hook().len(), 1);
+        }
+        git("commit -m break");
+        project.replace("config.h", "N 100", "N  100");
+        git("add .");
+        assert_eq!(hook(), [""; 0]);
+        project.replace("config.h", "SYNC ! update", "SYNC !$acc update");
+        git("commit -am mend");
+    }
+}
+
+#[test]
 fn a_damaged_cache_is_passed_over() {
     let project = Cached::new();
     project.replace("main.f90", "call fetch\n", "");
     let expected = project.findings(".");
     assert_eq!(expected.len(), 1);
-    let path = project.1.path().read_dir().unwrap().next().unwrap().unwrap().path();
-    let whole = std::fs::read(&path).unwrap();
-    for at in (0..whole.len()).step_by(whole.len() / 5) {
-        let flipped = [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
-        for bytes in [&whole[..at], &flipped] {
-            std::fs::write(&path, bytes).unwrap();
-            assert_eq!(project.findings("."), expected);
+    for path in project.1.path().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>() {
+        let whole = std::fs::read(&path).unwrap();
+        for at in (0..whole.len()).step_by(whole.len() / 5) {
+            let flipped = [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
+            for bytes in [&whole[..at], &flipped] {
+                std::fs::write(&path, bytes).unwrap();
+                assert_eq!(project.findings("."), expected);
+            }
         }
     }
 }
@@ -189,7 +219,7 @@ fn checks_may_share_the_cache_at_one_time() {
     for check in checks {
         assert_eq!(check.wait_with_output().unwrap().stdout, expected.as_bytes());
     }
-    assert_eq!(project.1.path().read_dir().unwrap().count(), 1);
+    assert_eq!(project.1.path().read_dir().unwrap().count(), 2);
 }
 
 #[test]
