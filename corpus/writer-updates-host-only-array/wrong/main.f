@@ -14,7 +14,7 @@
          SNOW(I) = SNOW(I) + 2.0
       END DO
       CALL DUMP(SNOW, N, CHECK)
-      CALL DUMP(RELIEF, N, CHECK)
+      CALL DUMP(RELIEF, N, CHECK) ! expect: not-present
 !$ACC END DATA
       IF (CHECK .NE. 1200.0) STOP 1
       END
@@ -23,7 +23,7 @@
       IMPLICIT NONE
       INTEGER N
       REAL FIELD(N), CHECK
-!$ACC UPDATE HOST(FIELD) ! expect: not-present
+!$ACC UPDATE HOST(FIELD)
       CHECK = CHECK + SUM(FIELD)
       PRINT *, FIELD(1), FIELD(N)
       END

@@ -210,7 +210,9 @@ impl Geometry<'_> {
             return Fit::Inside;
         }
         if self.apart(wanted, have) {
-            return Fit::Outside;
+            // In some round of a loop, a part that moves with it may be the one that is mapped.
+            let moves = wanted.start.atoms().any(|atom| self.atoms.is_running(atom) && !have.start.mentions(atom));
+            return if moves { Fit::Inside } else { Fit::Outside };
         }
         let early = have.start.distance(&wanted.start).and_then(|gap| (gap > 0).then_some(true));
         early.max(self.exceeds(&wanted.end, &have.end)).map_or(Fit::Inside, |surely| Fit::Straddles { surely })

@@ -1,5 +1,7 @@
 //! `if` statements, and what their form says of how seriously to take each arm.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -31,12 +33,17 @@ impl<'p> Machine<'p> {
             arms.push((seen..machine.outcome.sightings.len(), machine.last_directive > began));
         });
         // One variant works on the device and the other does not. Code that the run passed over may well refuse that one.
+        let works = |arm: &Range<usize>| {
+            !self.outcome.sightings[arm.clone()]
+                .iter()
+                .any(|it| it.hazard.kind.depends_on_flow() && it.hazard.doubt.is_none())
+        };
         let faults = match &arms[..] {
-            [(faults, _), (none, true)] if none.is_empty() => faults,
-            [(none, true), (faults, _)] if none.is_empty() => faults,
+            [(faults, _), (other, true)] if works(other) && !works(faults) => faults,
+            [(other, true), (faults, _)] if works(other) && !works(faults) => faults,
             _ => return,
         };
-        if !faults.is_empty() && self.globals.disturbed && self.kernel.is_none() && self.is_setting(condition) {
+        if self.globals.disturbed && self.kernel.is_none() && self.is_setting(condition) {
             for sighting in &mut self.outcome.sightings[faults.clone()] {
                 if sighting.hazard.kind.depends_on_flow() {
                     sighting.hazard.doubt.get_or_insert(Doubt::Variant(condition.span));

@@ -181,7 +181,7 @@ impl<'p> Machine<'p> {
                 let (old, bytes) = (value(0), value(1).number());
                 if self.free(&old, Release::Reallocated, call.expr.span, call.actuals.first().map(|it| it.expr)) {
                     let block = self.new_block(Storage::Heap, bytes, call.expr.span);
-                    self.blur(block.object);
+                    self.lose_track(block.object);
                     return Some(Term::Value(block.address()));
                 }
                 bytes

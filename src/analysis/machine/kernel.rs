@@ -124,11 +124,12 @@ impl<'p> Machine<'p> {
     pub(super) fn check_global(&mut self, term: &Term<'p>, expr: &'p Expr) {
         let (Some(kernel), Term::Place(place), false) = (&self.kernel, term, self.quiet) else { return };
         let (object, frame) = (self.object(place.object), self.frame());
+        let symptom = self.provisional.absent_globals.iter().position(|it| it.0 == place.object);
         if !frame.in_kernel
             || frame.parent.is_some()
             || object.storage != Storage::Global
             || object.declared
-            || object.untracked
+            || (object.untracked && symptom.is_none())
         {
             return;
         }
@@ -145,6 +146,9 @@ impl<'p> Machine<'p> {
                 let mut hazard = self.hazard(kind, self.symbol_of(expr), expr.span, Some(place.object));
                 hazard.certain = !frame.routine.is_some_and(|it| it.procedure.is_local);
                 self.report(hazard);
+                if let Some(index) = symptom {
+                    self.outcome.sightings[self.provisional.absent_globals.swap_remove(index).1].withdrawn = true;
+                }
             }
             self.lose_track(place.object);
         }

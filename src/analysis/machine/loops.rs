@@ -312,8 +312,9 @@ impl<'p> Machine<'p> {
         let launch = self.kernel.as_ref().map_or(self.clock, |kernel| kernel.began);
         let is_first = |id| self.rounds.iter().any(|round| round.id == id && !round.is_repeat);
         let mut choices = self.state.path.choices(0).filter(|it| !self.atoms.is_elementwise(it.atom));
-        let is_repeat = self.rounds.iter().any(|round| round.is_repeat);
-        (!is_repeat && self.rounds.iter().any(|round| round.began < launch && round.ragged))
+        let is_new =
+            self.rounds.iter().find(|round| round.id != LoopId::MAX).is_some_and(|outermost| !outermost.is_repeat);
+        (is_new && self.rounds.iter().any(|round| round.began < launch && round.ragged))
             || choices.any(|it| self.atoms.is_running(it.atom) && is_first(self.atoms.varies_in(it.atom)))
     }
 

@@ -247,8 +247,8 @@ impl<'p> Machine<'p> {
         let declaration = find_declare(variable.name, home);
         // A `declare` stands beside the definition, which for these may be in another file.
         let is_shared = attributes.external || !matches!(home, Home::File(_) | Home::Module(..));
-        let may_be_declared =
-            declaration.is_some() || (is_shared && names.iter().flatten().any(|name| self.declared.contains(name)));
+        let has_namesake = names.iter().flatten().any(|name| self.declared.contains(name));
+        let may_be_declared = declaration.is_some() || (is_shared && has_namesake);
         let initial = match declaration {
             Some((directive, clause, operand)) if matches!(clause.kind, ClauseKind::Create | ClauseKind::CopyIn) => {
                 let origin = Origin { form: Form::Clause, ..self.origin(directive, clause, operand) };
@@ -260,7 +260,7 @@ impl<'p> Machine<'p> {
                 state.links_unknown = true;
                 Rc::new(state)
             }
-            _ => self.blank[usize::from(unknown || may_be_declared)].clone(),
+            _ => self.blank[usize::from(unknown || has_namesake)].clone(),
         };
         let bytes = self.size_of(&place.ty);
         let object = self.object_mut(place.object);

@@ -45,6 +45,8 @@ pub struct Parallel<'p> {
     outer: LoopId,
     /// The shared data that each round writes at the same place.
     scratch: Vec<(ObjectId, Region, &'p Expr)>,
+    /// The shared data that a round reads before that, which makes it more than scratch.
+    inputs: Vec<ObjectId>,
 }
 
 impl<'p> Machine<'p> {
@@ -154,7 +156,12 @@ impl<'p> Machine<'p> {
             && !directive.has(ClauseKind::Seq)
             && !directive.has(ClauseKind::Auto)
             && kernel.loops.is_empty();
-        kernel.loops.extend(is_parallel.then_some(Parallel { directive, outer, scratch: Vec::new() }));
+        kernel.loops.extend(is_parallel.then_some(Parallel {
+            directive,
+            outer,
+            scratch: Vec::new(),
+            inputs: Vec::new(),
+        }));
         self.with_privates(directive, |machine| machine.run_block(body, end));
         self.kernel.iter_mut().filter(|_| is_parallel).for_each(|kernel| drop(kernel.loops.pop()));
     }
@@ -251,6 +258,9 @@ impl<'p> Machine<'p> {
         let (id, directive) = (place.object, parallel.directive);
         if access == Access::Read {
             let Some(at) = parallel.scratch.iter().position(|it| it.0 == id && it.1.member == place.member) else {
+                if !parallel.inputs.contains(&id) {
+                    self.kernel.iter_mut().for_each(|kernel| kernel.loops[0].inputs.push(id));
+                }
                 return;
             };
             let (_, written, write) = parallel.scratch[at].clone();
@@ -287,6 +297,7 @@ impl<'p> Machine<'p> {
             !self.in_fortran() && self.object(id).storage == Storage::Local && place.member != Default::default();
         let is_array = !place.whole || place.ty.rank() > 0 || is_scratch_record;
         if is_array
+            && !parallel.inputs.contains(&id)
             && is_own_code
             && is_unconditional
             && is_fixed(&place.offset)

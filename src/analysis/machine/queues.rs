@@ -128,7 +128,14 @@ impl<'p> Machine<'p> {
                 && self.kernel.is_some()
                 && matches!(work.work, Work::Read | Work::Write);
             let meets = self.geometry().meets(a, b, queue.is_some()) && !interleave;
-            (verdict >= Verdict::Plausible && meets && !(is_chunked && queue.is_some()))
+            // Waits that other code makes now and then do not protect a download from the kernel that fills it.
+            let is_exposed = verdict == Verdict::Doubtful
+                && work.work == Work::Write
+                && !is_device_side
+                && queue.is_none()
+                && conflicts.contains(&Work::Upload)
+                && fact.guard.is_unrelated_to(&self.state.path);
+            ((verdict >= Verdict::Plausible || is_exposed) && meets && !(is_chunked && queue.is_some()))
                 .then(|| (work.clone(), fact.guard.clone(), verdict))
         })
     }

@@ -12,7 +12,7 @@ use crate::analysis::device::{Cause, Fact, Hold, Lookup, Mapping, ObjectId, Patc
 use crate::analysis::hazard::{Form, HazardKind, Missed, Origin, Why};
 use crate::analysis::prediction::Moves;
 use crate::analysis::symbolic::{Guard, Verdict};
-use crate::ir::ClauseKind;
+use crate::ir::{ClauseKind, DirectiveKind};
 
 /// Whether some data is on the device, over all the ways that lead here.
 #[derive(Clone)]
@@ -100,7 +100,10 @@ impl<'p> Machine<'p> {
         hazard.certain &= !self.side_unknown;
         hazard.section = Some(origin.text.to_string());
         self.locate_owner(&mut hazard, &item.place);
-        self.report(hazard);
+        let sighting = self.report(hazard);
+        if self.object(id).storage == Storage::Global && origin.directive_kind == DirectiveKind::Update {
+            self.provisional.absent_globals.push((id, sighting));
+        }
         self.lose_track(id);
         false
     }

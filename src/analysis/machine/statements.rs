@@ -4,8 +4,10 @@ use super::Machine;
 use super::access::Access;
 use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
-use crate::ir::{Argument, Expr, ExprKind, Stmt, StmtKind, Type, Variable};
+use crate::ir::{Argument, Expr, ExprKind, FlawKind, Stmt, StmtKind, Type, Variable};
 use crate::source::Span;
+
+const MOST_FLAWS: usize = 64;
 
 /// The last character of a span: a block's closing brace.
 pub fn closing(span: Span) -> Span {
@@ -22,7 +24,7 @@ impl<'p> Machine<'p> {
             self.steps += 1;
             let began = self.tick();
             self.frame_mut().statements.push((statement.span, began));
-            if statement.doubtful && self.kernel.is_none() {
+            if (statement.doubtful || self.follows_ignored_directive(statement)) && self.kernel.is_none() {
                 self.on_unknown_side(|machine| machine.run(statement));
             } else {
                 self.run(statement);
@@ -180,6 +182,21 @@ impl<'p> Machine<'p> {
             (term, _) => self.load(term, expr),
         };
         self.poke(&result, value);
+    }
+
+    /// Such a loop was meant for the device, and what it does on the host is no second mistake.
+    fn follows_ignored_directive(&self, statement: &Stmt) -> bool {
+        let (frame, span) = (self.frame(), statement.span);
+        let own = frame.routine.map_or(&[][..], |it| &it.body().flaws);
+        let mut flaws = frame.home.unit().unit.flaws.iter().chain(own).take(MOST_FLAWS);
+        matches!(statement.kind, StmtKind::Loop(_))
+            && flaws.any(|flaw| {
+                let gap = Span { start: flaw.span.end, end: span.start, ..span };
+                flaw.kind == FlawKind::Ignored
+                    && flaw.span.file == span.file
+                    && gap.start <= gap.end
+                    && self.linker.project.files.snippet(gap).lines().skip(1).all(|line| line.trim().is_empty())
+            })
     }
 }
 

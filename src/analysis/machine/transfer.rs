@@ -27,8 +27,10 @@ impl<'p> Machine<'p> {
         }
         let time = self.tick();
         self.judge_waste(item, to, is_sure, time);
-        // An implicit copy of what the kernel only reads races with nothing that matters.
-        let is_idle = origin.form == Form::Implicit && (to == Side::Device || self.device(id).stale(to).0.is_empty());
+        // An implicit copy of what the kernel only reads, or NVHPC makes private, races with nothing that matters.
+        let is_scratch = item.storage == Storage::Record && self.in_fortran();
+        let is_idle = origin.form == Form::Implicit
+            && (to == Side::Device || is_scratch || self.device(id).stale(to).0.is_empty());
         if let Some(queue) = queue.filter(|_| !is_idle && (is_sure || origin.directive_kind == DirectiveKind::Update)) {
             let work = if to == Side::Host { Work::Download } else { Work::Upload };
             self.enqueue(id, &item.region, work, queue, |_| origin.event.clone());

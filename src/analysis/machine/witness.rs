@@ -32,6 +32,8 @@ pub struct Provisional {
     pub mapped_empty: Vec<(CellId, Arc<Origin>)>,
     /// Storage allocated after its clause ran, unless it is mapped again.
     pub mapped_early: Vec<(ObjectId, usize)>,
+    /// Globals that an `update` did not find, which a missing `declare` may explain.
+    pub absent_globals: Vec<(ObjectId, usize)>,
     /// The handle whose storage was just reported as freed while mapped.
     pub reallocating: Option<CellId>,
     /// When each operand last moved each object.

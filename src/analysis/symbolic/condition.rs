@@ -279,6 +279,11 @@ impl Guard {
         (either, exact)
     }
 
+    /// The fact outlasted branches that undid it, none of which the path has tested again.
+    pub fn is_unrelated_to(&self, path: &Path) -> bool {
+        self.undone_elsewhere && path.choices(0).all(|choice| self.literals.iter().all(|it| it.atom != choice.atom))
+    }
+
     pub fn verdict(&self, path: &Path, atoms: &Atoms) -> Verdict {
         let mut open: SmallVec<[Literal; 4]> = SmallVec::new();
         for &literal in &self.literals {

@@ -16,9 +16,11 @@ void host_copy_to_device_buffer(const double *h) {
     acc_free(d);
 }
 
-void *never_mapped(void) {
+void never_mapped(void) {
     double *a = malloc(72);
-    return acc_deviceptr(a); /* expect: not-present */
+    double *d = acc_deviceptr(a); /* expect: not-present */
+#pragma acc serial deviceptr(d)
+    d[0] = 1;
 }
 
 double mapped_buffer(void) {
