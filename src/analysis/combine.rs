@@ -135,6 +135,7 @@ fn holds_for_any_caller(sighting: &Sighting) -> bool {
         | GlobalWithoutDeclare { .. }
         | Unguarded { .. } => true,
         OutOfBounds { .. } | UninitializedPrivate { .. } | MissingPrivate { .. } | Leak { .. } | Unused { .. } => true,
+        UnmappedPointer { is_left_out: true, .. } => true,
         Freed { .. } | ImplicitCopy { .. } | UnmappedPointer { .. } | MissingSection { .. } | TooSmall { .. } => false,
         _ => sighting.unconditional,
     }

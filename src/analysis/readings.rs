@@ -79,7 +79,7 @@ pub struct Holding {
     /// Those that parsed.
     pub directives: Vec<Arc<Directive>>,
     pub flaws: Vec<Flaw>,
-    /// The globals and `COMMON` blocks that its `declare`s name.
+    /// The globals and `COMMON` blocks that its `declare`s name, and the module that holds those.
     pub declared: Vec<Name>,
 }
 
@@ -169,7 +169,11 @@ impl<'p> Piece<'p> {
 
     fn holding(self) -> Holding {
         match self {
-            Self::Module(module) => Holding::new(&module.directives, &module.body.scope, &module.body.flaws),
+            Self::Module(module) => {
+                let mut holding = Holding::new(&module.directives, &module.body.scope, &module.body.flaws);
+                holding.declared.extend((!holding.declared.is_empty()).then_some(module.name));
+                holding
+            }
             Self::Procedure(procedure) => {
                 let body = &*procedure.body;
                 let mut holding = Holding::new(&procedure.directives, &body.scope, &body.flaws);

@@ -143,11 +143,11 @@ impl Document<'_> {
         let outside: String = outside.collect();
         let words: Vec<&str> = outside.split_whitespace().skip_while(|&word| word != "acc").skip(1).collect();
         let has_data = words.iter().any(|word| DATA_CLAUSES.contains(word) || word.starts_with("present_or_"));
-        match words.first()? {
-            &("update" | "enter" | "exit" | "declare") if !has_data => {
+        match *words.first()? {
+            "update" | "enter" | "exit" | "declare" if !has_data => {
                 (!words.contains(&"wait")).then(|| self.directive_removal(line))?
             }
-            &("data" | "host_data") if !has_data => None,
+            "data" | "host_data" if !has_data => None,
             _ => match self.code.previous(clause.start)? {
                 (comma, b',') => Some(comma..clause.end),
                 (last, _) => Some(last + 1..clause.end),

@@ -8,7 +8,7 @@ use super::{Diagnostic, Edit, Fix, Rule, Severity};
 use crate::analysis::Analysis;
 use crate::analysis::hazard::{Doubt, Event, Form, Hazard, Missed, Origin, Trail, Why};
 use crate::analysis::prediction::Size;
-use crate::ir::{ClauseKind, DirectiveKind, FlawKind, Name};
+use crate::ir::{ClauseKind, DirectiveKind, Flaw, FlawKind, Name};
 use crate::project::Project;
 use crate::source::{Language, Span};
 
@@ -73,7 +73,7 @@ impl Context<'_> {
     /// One finding for each flaw of a kind in the text.
     pub fn flaws(&self, rule: &'static Rule, kind: FlawKind, consequence: &str) -> Vec<Diagnostic> {
         let flaws = self.analysis.flaws.iter().filter(|flaw| flaw.kind == kind);
-        let finding = |flaw: &crate::ir::Flaw| {
+        let finding = |flaw: &Flaw| {
             let mut found = rule.at(flaw.span, flaw.message.clone()).note(consequence);
             (found.symbol, found.related) = (flaw.symbol, flaw.related.clone());
             match &flaw.repair {

@@ -6,7 +6,7 @@ use super::Machine;
 use super::memory::Storage;
 use super::value::Place;
 use super::witness::Recurrence;
-use crate::analysis::device::{Cause, DeviceState, Fact, Interval, ObjectId, Patch, Region, Side, Work};
+use crate::analysis::device::{Cause, DeviceState, Fact, Geometry, Interval, ObjectId, Patch, Region, Side, Work};
 use crate::analysis::hazard::{HazardKind, Missed, Why};
 use crate::analysis::symbolic::{Poly, Verdict};
 use crate::ir::Expr;
@@ -26,12 +26,9 @@ impl<'p> Machine<'p> {
         self.device_with_geometry(id).0
     }
 
-    pub(super) fn device_with_geometry(
-        &mut self,
-        id: ObjectId,
-    ) -> (&mut DeviceState, crate::analysis::device::Geometry<'_>) {
+    pub(super) fn device_with_geometry(&mut self, id: ObjectId) -> (&mut DeviceState, Geometry<'_>) {
         let state = self.state.devices.entry(id).get_or_insert_with(|| self.objects[id as usize].initial.clone());
-        (Rc::make_mut(state), crate::analysis::device::Geometry { atoms: &self.atoms, fields: &self.fields })
+        (Rc::make_mut(state), Geometry { atoms: &self.atoms, fields: &self.fields })
     }
 
     pub(super) fn access(&mut self, place: &Place<'p>, access: Access, expr: &'p Expr) {

@@ -4,7 +4,7 @@ use super::Machine;
 use super::operands::Item;
 use super::runtime::Status;
 use super::value::{Place, Via};
-use crate::analysis::device::{Interval, Link, Member, ObjectId, Region, Side};
+use crate::analysis::device::{Interval, Link, Mapping, Member, ObjectId, Region, Side};
 use crate::analysis::hazard::{Form, HazardKind};
 use crate::analysis::prediction::Storage;
 use crate::analysis::symbolic::Verdict;
@@ -90,13 +90,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Reports device code that follows a pointer to present data which was never attached.
-    pub(super) fn check_attached(
-        &mut self,
-        place: &Place<'p>,
-        via: Via,
-        target: &crate::analysis::device::Mapping,
-        expr: &'p Expr,
-    ) {
+    pub(super) fn check_attached(&mut self, place: &Place<'p>, via: Via, target: &Mapping, expr: &'p Expr) {
         let Status::Present(parent) = self.parent_status(via) else { return };
         let device = self.device(via.object);
         let is_open = |id| self.device(id).presence.tables().any(|table| table.open);

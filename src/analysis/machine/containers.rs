@@ -1,12 +1,13 @@
 //! `std::vector`, `std::array` and the smart pointers.
 
 use super::Machine;
+use super::access::Access;
 use super::call::Call;
 use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::hazard::Release;
 use crate::analysis::symbolic::Poly;
-use crate::ir::{Expr, Name};
+use crate::ir::{Expr, ExprKind, Name};
 use crate::source::Span;
 
 impl<'p> Machine<'p> {
@@ -45,7 +46,7 @@ impl<'p> Machine<'p> {
             }
             (Ty::Vector(_) | Ty::Array(_), _) => {}
             (Ty::Number(..), _) => {
-                self.access(this, super::access::Access::Read, receiver);
+                self.access(this, Access::Read, receiver);
                 return Term::UNKNOWN;
             }
             _ => return self.call_outside(call),
@@ -115,7 +116,7 @@ impl<'p> Machine<'p> {
             old.target().into_iter().for_each(|old| self.lose_track(old.object));
         }
         let is_counted = self.rounds.is_empty()
-            || !matches!(call.expr.base().map(|it| &it.kind), Some(crate::ir::ExprKind::Member(_, name)) if name.ends_with("back"));
+            || !matches!(call.expr.base().map(|it| &it.kind), Some(ExprKind::Member(_, name)) if name.ends_with("back"));
         let Some(storage) = self.fill_vector(vector, if is_counted { grown } else { Poly::UNKNOWN }, call.expr.span)
         else {
             return;

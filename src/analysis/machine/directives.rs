@@ -1,15 +1,16 @@
-//! Runs directives and constructs, and records what each will move.
+//! Runs directives and constructs.
 
 use std::sync::Arc;
 
-use super::Machine;
+use super::memory::Storage;
 use super::operands::Item;
 use super::queues::Queue;
 use super::runtime::{Effect, Status};
 use super::value::{Place, Term, Ty, Value};
-use crate::analysis::device::{Hold, Side};
+use super::{Machine, Start};
+use crate::analysis::device::{Hold, Interval, Region};
 use crate::analysis::hazard::{Form, HazardKind, Origin};
-use crate::analysis::prediction::{Current, Entry, Moves};
+use crate::analysis::prediction::{Current, Moves};
 use crate::analysis::symbolic::{Poly, Test, Time};
 use crate::ir::{Clause, ClauseKind, Directive, DirectiveKind, Name, Operand, Stmt};
 use crate::source::Span;
@@ -253,8 +254,7 @@ impl<'p> Machine<'p> {
             let origin = Arc::new(self.origin(directive, clause, operand));
             let start = if is_pointer { self.span_from(&target, Poly::UNKNOWN) } else { target.clone() };
             let mut item = self.item(origin, start, set);
-            item.region =
-                crate::analysis::device::Region { bytes: crate::analysis::device::Interval::UNKNOWN, ..item.region };
+            item.region = Region { bytes: Interval::UNKNOWN, ..item.region };
             let status = self.status(&item);
             if directive.has(ClauseKind::IfPresent) {
                 is_exact &= matches!(status, Status::Present(_));
@@ -286,17 +286,12 @@ impl<'p> Machine<'p> {
             Term::Place(place) if self.in_fortran() => Some(place),
             term => self.quietly(|machine| machine.load(term, &operand.expr)).target().cloned(),
         };
-        let Some(target) =
-            target.filter(|it| !it.on_device && self.object(it.object).storage != super::memory::Storage::Device)
+        let Some(target) = target.filter(|it| !it.on_device && self.object(it.object).storage != Storage::Device)
         else {
             return;
         };
         let object = self.object(target.object);
-        if !object.untracked
-            && object.storage != super::memory::Storage::Foreign
-            && !self.side_unknown
-            && !object.declared
-        {
+        if !object.untracked && object.storage != Storage::Foreign && !self.side_unknown && !object.declared {
             self.report_at(
                 HazardKind::WrongAddressSpace { wants_device: true },
                 operand.symbol,
@@ -305,49 +300,6 @@ impl<'p> Machine<'p> {
             );
         }
         self.lose_track(target.object);
-    }
-
-    pub(super) fn note_site(&mut self, span: Span, end: Option<Span>, kind: DirectiveKind, is_call: bool) {
-        let procedure = self.frame().routine.map_or_else(Name::default, |routine| routine.procedure.name);
-        self.outcome.add_site(span, end, kind, is_call, procedure);
-    }
-
-    pub(super) fn current_side(&self, item: &Item<'p>) -> Current {
-        let device = self.device(item.place.object);
-        let is_stale =
-            |side| device.stale(side).0.iter().any(|fact| !self.geometry().disjoint(&fact.region, &item.region));
-        match (is_stale(Side::Host), is_stale(Side::Device)) {
-            _ if self.object(item.place.object).untracked => Current::Unknown,
-            (true, false) => Current::Device,
-            (false, true) => Current::Host,
-            (false, false) if device.presence.is_absent() => Current::Host,
-            (false, false) if device.in_sync.is_some() => Current::Both,
-            _ => Current::Unknown,
-        }
-    }
-
-    /// Records what an operand moves each way.
-    pub(super) fn predict(&mut self, item: &Item<'p>, current: Current, up: Effect, down: Effect) {
-        let origin = &item.origin;
-        let entry = Entry {
-            symbol: origin.symbol,
-            span: origin.event.span,
-            clause: origin.kind.name(),
-            implicit: origin.form == Form::Implicit,
-            storage: item.storage,
-            declared: self.object(item.place.object).declared
-                && self.object(item.place.object).storage == super::memory::Storage::Global,
-            to_device: up.moves,
-            to_host: down.moves,
-            bytes: self.predicted_size(&item.bytes),
-            current,
-            reason: if up.moves != Moves::Never || down.moves == Moves::Never && !up.reason.is_empty() {
-                up.reason
-            } else {
-                down.reason
-            },
-        };
-        self.outcome.add_entry(origin.directive, origin.directive_kind, entry);
     }
 
     pub(super) fn hold_all(&mut self, items: Vec<Item<'p>>, queue: Option<&Queue>) -> Vec<Held<'p>> {
@@ -362,7 +314,7 @@ impl<'p> Machine<'p> {
         for Held { item, entry, current, time } in held.iter().rev() {
             let is_used = self.provisional.last_used.get(&item.place.object).is_some_and(|used| used > time);
             let is_costly = item.origin.form == Form::Clause && entry.is_new && item.place.ty.rank() > 0;
-            if is_costly && !is_used && self.last_blind_spot < *time && self.start == super::Start::Procedure {
+            if is_costly && !is_used && self.last_blind_spot < *time && self.start == Start::Procedure {
                 self.report_at(
                     HazardKind::Unused { origin: item.origin.clone() },
                     item.origin.symbol,

@@ -6,7 +6,7 @@ use super::Machine;
 use super::access::Access;
 use super::operators::is_record;
 use super::value::{Place, Term, Ty, Value};
-use crate::analysis::symbolic::{Poly, Test};
+use crate::analysis::symbolic::{Guard, Poly, Test};
 use crate::ir::{BinaryOp, Expr, ExprKind, Name, NumberClass};
 
 impl<'p> Machine<'p> {
@@ -212,23 +212,6 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn convert(&mut self, value: Value<'p>, ty: &Ty<'p>) -> Value<'p> {
-        match (value, ty) {
-            (Value::Pointer(place, set), Ty::Pointer(target)) if !matches!(**target, Ty::Unknown) => {
-                Value::Pointer(Rc::new(place.with_type((**target).clone())), set)
-            }
-            (Value::Pointer(_, set), Ty::Number(NumberClass::Logical, _)) => Value::Number(set.number()),
-            (Value::Pointer(place, _), Ty::Number(..)) => {
-                self.lose_track(place.object);
-                Value::Unknown
-            }
-            (Value::Number(zero), Ty::Pointer(_)) if zero == Poly::ZERO => Value::Null,
-            (Value::Scalar(..), Ty::Number(..)) if ty.is_integral() => Value::Number(Poly::UNKNOWN),
-            (_, Ty::Number(class, bytes)) if !ty.is_integral() => Value::Scalar(*class, bytes.constant()),
-            (value, _) => value,
-        }
-    }
-
     /// Evaluates an operand that runs only where `test` holds.
     fn guarded<T>(&mut self, test: Test, evaluate: impl FnOnce(&mut Self) -> T) -> T {
         let depth = self.state.path.depth();
@@ -244,8 +227,7 @@ impl<'p> Machine<'p> {
         self.branch(test, condition.span, |machine, holds| values.push(machine.value(if holds { yes } else { no })));
         match (values.pop(), values.pop(), test) {
             (Some(no), Some(yes), Test::When(literal)) => {
-                let guards = [literal, literal.negated()]
-                    .map(|it| crate::analysis::symbolic::Guard::new([it].into_iter(), self.clock));
+                let guards = [literal, literal.negated()].map(|it| Guard::new([it].into_iter(), self.clock));
                 self.either(yes, no, &guards)
             }
             (only, ..) => only.unwrap_or(Value::Unknown),
@@ -275,69 +257,6 @@ impl<'p> Machine<'p> {
             }
         };
         Value::Number(flip(both).number())
-    }
-
-    pub(super) fn combine(&mut self, op: BinaryOp, a: Value<'p>, b: Value<'p>) -> Value<'p> {
-        use BinaryOp::*;
-        let is_comparison = matches!(op, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual);
-        match (op, a, b) {
-            (Comma, _, b) => b,
-            (Add | Subtract, Value::Pointer(place, set), step @ (Value::Number(_) | Value::Unknown))
-            | (Add, step @ (Value::Number(_) | Value::Unknown), Value::Pointer(place, set)) => {
-                let bytes = (&step.number() * &self.size_of(&place.ty)).times(if op == Add { 1 } else { -1 });
-                Value::Pointer(Rc::new(place.advanced(&bytes, place.ty.clone())), set)
-            }
-            (Equal | NotEqual, Value::Pointer(_, set), other) | (Equal | NotEqual, other, Value::Pointer(_, set))
-                if other.number() == Poly::ZERO =>
-            {
-                Value::Number(if op == Equal { set.negated() } else { set }.number())
-            }
-            (_, a @ (Value::Number(_) | Value::Null), b @ (Value::Number(_) | Value::Null)) => {
-                Value::Number(self.arithmetic(op, a.number(), b.number()))
-            }
-            (Equal | NotEqual, Value::Text(a), Value::Text(b)) => {
-                Value::Number(Poly::from(i64::from((a.trim_end() == b.trim_end()) == (op == Equal))))
-            }
-            _ if is_comparison => Value::Number(self.atoms.any_test().number()),
-            (_, scalar @ Value::Scalar(..), Value::Number(_)) | (_, Value::Number(_), scalar @ Value::Scalar(..)) => {
-                scalar
-            }
-            (_, Value::Scalar(a, x), Value::Scalar(b, y)) if a == b => {
-                Value::Scalar(a, x.zip(y).map(|(x, y)| x.max(y)))
-            }
-            _ => Value::Unknown,
-        }
-    }
-
-    pub(super) fn arithmetic(&mut self, op: BinaryOp, a: Poly, b: Poly) -> Poly {
-        use BinaryOp::*;
-        let numbers = a.constant().zip(b.constant());
-        let small = b.constant().and_then(|it| u32::try_from(it).ok()).filter(|it| *it < 63);
-        let fold = |value: Option<i64>| value.map_or(Poly::UNKNOWN, Poly::from);
-        match (op, numbers, small) {
-            (Add, ..) => &a + &b,
-            (Subtract, ..) => &a - &b,
-            (Multiply, ..) => &a * &b,
-            (Divide, Some((a, b)), _) => fold(a.checked_div(b)),
-            (Divide, ..) => a.divide(&b).unwrap_or_else(|| self.atoms.apply("/", a, b)),
-            (Remainder, Some((a, b)), _) => fold(a.checked_rem(b)),
-            (Remainder, ..) => self.atoms.apply("%", a, b),
-            (Power, _, Some(exponent)) => (0..exponent).fold(Poly::ONE, |product, _| &product * &a),
-            (Power, ..) => self.atoms.apply("**", a, b),
-            (ShiftLeft, _, Some(bits)) => a.times(1 << bits),
-            (ShiftLeft, ..) => self.atoms.apply("<<", a, b),
-            (ShiftRight, _, Some(bits)) => self.arithmetic(Divide, a, Poly::from(1 << bits)),
-            (BitAnd, Some((a, b)), _) => Poly::from(a & b),
-            (BitOr, Some((a, b)), _) => Poly::from(a | b),
-            (BitAnd, ..) => self.atoms.apply("&", a, b),
-            (Equal, ..) => self.atoms.is_zero(&(&a - &b)).number(),
-            (NotEqual, ..) => self.atoms.is_zero(&(&a - &b)).negated().number(),
-            (GreaterOrEqual, ..) => self.atoms.is_non_negative(&(&a - &b)).number(),
-            (Less, ..) => self.atoms.is_non_negative(&(&a - &b)).negated().number(),
-            (LessOrEqual, ..) => self.arithmetic(GreaterOrEqual, b, a),
-            (Greater, ..) => self.arithmetic(Less, b, a),
-            _ => Poly::UNKNOWN,
-        }
     }
 
     fn assign(&mut self, expr: &'p Expr, target: &'p Expr, op: Option<BinaryOp>, source: &'p Expr) -> Value<'p> {
@@ -395,7 +314,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn is_zero(&self, expr: &Expr) -> bool {
+    pub(super) fn is_zero(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Int(value) => *value == 0,
             ExprKind::Literal(NumberClass::Real, _) => {
@@ -412,19 +331,5 @@ impl<'p> Machine<'p> {
         let text = self.linker.project.files.snippet(literal.span);
         let inner = text.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
         (!inner.contains(['"', '\'', '\\', '\n'])).then_some(inner)
-    }
-
-    /// `dynamic_cast` gives null for an object of another class.
-    fn checked_cast(&mut self, pointer: Value<'p>) -> Value<'p> {
-        let Value::Pointer(target, set) = pointer else { return pointer };
-        let fits = match &target.ty {
-            Ty::Record(class) => self.is_instance(&target, class.record.name),
-            _ => None,
-        };
-        match fits {
-            Some(false) => Value::Null,
-            Some(true) => Value::Pointer(target, set),
-            None => Value::Pointer(target, self.atoms.any_test()),
-        }
     }
 }

@@ -92,15 +92,20 @@ impl<'p> Machine<'p> {
         directive: &Directive,
         visible: &[&Directive],
         body: &[Stmt],
-        first_use: &Expr,
-        pointer: &Place<'p>,
+        mut unlisted: Vec<(&Expr, Place<'p>)>,
     ) {
-        let (mut indexed, mut is_shared) = (Vec::new(), self.object(pointer.object).declared);
+        if unlisted.is_empty() {
+            return;
+        }
+        let mut indexed = Vec::new();
         walk_expressions(body, &mut |expr| {
             if let ExprKind::Index(base, _) = &expr.kind {
                 indexed.extend(base.name());
             }
         });
+        unlisted.retain(|(expr, _)| expr.name().is_some_and(|it| indexed.contains(&it)));
+        let [(first_use, pointer)] = &unlisted[..] else { return };
+        let mut is_shared = self.object(pointer.object).declared;
         let mut operands = visible.iter().flat_map(|it| it.operands());
         let has_list = operands.any(|(clause, it)| {
             clause.kind == ClauseKind::Present
@@ -111,12 +116,7 @@ impl<'p> Machine<'p> {
             is_shared |= target.on_device || self.object(target.object).storage == Storage::Device;
         }
         let has_default = visible.iter().any(|it| it.has(ClauseKind::DefaultPresent));
-        if has_list
-            && !has_default
-            && !is_shared
-            && self.is_discrete()
-            && first_use.name().is_some_and(|it| indexed.contains(&it))
-        {
+        if has_list && !has_default && !is_shared && self.is_discrete() {
             let whereabouts = Whereabouts::Unknown;
             let kind = HazardKind::UnmappedPointer {
                 directive: directive.span,

@@ -12,7 +12,8 @@ use super::value::{Place, Term, Ty};
 use crate::analysis::hazard::{HazardKind, Whereabouts};
 use crate::analysis::symbolic::{Test, Verdict};
 use crate::ir::{
-    ClauseKind, Directive, DirectiveKind, Expr, ExprKind, LoopKind, Name, NumberClass, Stmt, StmtKind, walk_statements,
+    Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, LoopKind, Name, NumberClass, Operand, Stmt, StmtKind,
+    walk_statements,
 };
 
 /// A name that a kernel uses, at its first use.
@@ -118,7 +119,7 @@ impl<'p> Machine<'p> {
         for Use { name, expr, is_reduced, is_applied } in uses {
             let term =
                 if is_applied { self.known_name(name).unwrap_or(Term::UNKNOWN) } else { self.name(name, expr.span) };
-            let names_it = |(clause, operand): &(&crate::ir::Clause, &crate::ir::Operand)| {
+            let names_it = |(clause, operand): &(&Clause, &Operand)| {
                 clause.kind != ClauseKind::Reduction && operand.expr.root().name() == Some(name)
             };
             let listed: Vec<_> = visible.iter().flat_map(|it| it.operands()).filter(names_it).collect();
@@ -216,9 +217,7 @@ impl<'p> Machine<'p> {
                 ),
             }
         }
-        if let [(expr, pointer)] = &unlisted[..] {
-            self.check_left_out(directive, &visible, body, expr, pointer);
-        }
+        self.check_left_out(directive, &visible, body, unlisted);
         let names_this = visible
             .iter()
             .flat_map(|it| it.operands())

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::call::Call;
+use super::library::Use;
 use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::hazard::Release;
@@ -200,7 +201,7 @@ impl<'p> Machine<'p> {
                 return Some(Term::number(Poly::from(a.cmp(b) as i64)));
             }
             "abs" => {
-                return Some(self.call_described(call, &super::library::from_settings(&[super::library::Use::Read])));
+                return Some(self.call_described(call, &super::library::from_settings(&[Use::Read])));
             }
             "move" | "forward" | "ref" | "cref" | "expect" | "assume_aligned" => {
                 return Some(call.actuals.first()?.slot.clone());

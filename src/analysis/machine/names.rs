@@ -11,9 +11,9 @@ use super::types::is_static_member;
 use super::value::{Place, Term, Ty, Value};
 use crate::analysis::device::{DeviceState, Hold, Mapping, ObjectId, Region};
 use crate::analysis::hazard::{Form, Origin};
-use crate::analysis::link::{Entity, Home};
+use crate::analysis::link::{Entity, Home, Routine};
 use crate::analysis::symbolic::Poly;
-use crate::ir::{Clause, ClauseKind, Directive, ExprKind, Name, Operand, Type, Variable};
+use crate::ir::{Clause, ClauseKind, Directive, ExprKind, Name, Operand, Scope, Type, Variable};
 use crate::source::{FileId, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ pub struct Globals<'p> {
     constants: FxHashMap<*const Variable, Value<'p>>,
     /// The member sizes of each `COMMON` block as first seen, or `None` once they were seen to differ.
     commons: FxHashMap<Name, Option<Vec<Poly>>>,
-    commons_checked: FxHashSet<(*const crate::ir::Scope, Name)>,
+    commons_checked: FxHashSet<(*const Scope, Name)>,
     pub objects: Vec<ObjectId>,
     /// Code out of sight has run, so a global not yet met may be in any state.
     pub disturbed: bool,
@@ -126,9 +126,7 @@ impl<'p> Machine<'p> {
     /// Whether an implicitly typed name may be shared between a procedure and one that it contains.
     fn host_may_own(&self, name: Name) -> bool {
         let Home::Routine(routine) = self.frame().home else { return true };
-        let mentions = |other: crate::analysis::link::Routine| {
-            other.procedure.words.binary_search(&crate::ir::word(&name)).is_ok()
-        };
+        let mentions = |other: Routine| other.procedure.words.binary_search(&crate::ir::word(&name)).is_ok();
         match routine.host() {
             _ if self.frame().routine.is_none() => true,
             Some(host) => mentions(host),
@@ -246,7 +244,12 @@ impl<'p> Machine<'p> {
         let names = [Some(variable.name), variable.common.map(|(block, _)| block)];
         let declaration = find_declare(variable.name, home);
         // A `declare` stands beside the definition, which for these may be in another file.
-        let is_shared = attributes.external || !matches!(home, Home::File(_) | Home::Module(..));
+        let is_shared = attributes.external
+            || match home {
+                // Of several copies of a module, the one without a `declare` is for a program without OpenACC.
+                Home::Module(_, module) => module.directives.is_empty() && self.declared.contains(&module.name),
+                home => !matches!(home, Home::File(_)),
+            };
         let has_namesake = names.iter().flatten().any(|name| self.declared.contains(name));
         let may_be_declared = declaration.is_some() || (is_shared && has_namesake);
         let initial = match declaration {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::Machine;
 use super::memory::Storage as Home;
 use super::value::{Place, Term, Ty, Value};
-use crate::analysis::device::Region;
+use crate::analysis::device::{Interval, Region};
 use crate::analysis::hazard::{Form, HazardKind, Origin};
 use crate::analysis::link::{self, Entity};
 use crate::analysis::prediction::Storage;
 use crate::analysis::symbolic::{Poly, Test};
 use crate::ir::{self, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Modifiers, Name, Operand};
+use crate::project::Compiler;
 
 /// One contiguous piece of data in one clause.
 #[derive(Clone)]
@@ -178,7 +179,7 @@ impl<'p> Machine<'p> {
     ) -> Vec<(Place<'p>, Test)> {
         let Term::Place(pointer) = term else { return vec![(target.clone(), set)] };
         let is_data = matches!(target.ty, Ty::Number(..) | Ty::Opaque(_)) && !self.object(pointer.object).declared;
-        let is_gcc = self.linker.project.compiler() == Some(crate::project::Compiler::Gcc);
+        let is_gcc = self.linker.project.compiler() == Some(Compiler::Gcc);
         let moves_late = matches!(origin.directive_kind, DirectiveKind::Update | DirectiveKind::ExitData);
         match origin.kind {
             ClauseKind::Present | ClauseKind::NoCreate => {}
@@ -189,10 +190,7 @@ impl<'p> Machine<'p> {
             {
                 let kind = HazardKind::MissingSection { origin: Arc::new(origin.clone()), assumed_size: false };
                 let mut hazard = self.hazard(kind, origin.symbol, origin.event.span, Some(pointer.object));
-                let all = crate::analysis::device::Interval {
-                    start: target.offset.clone(),
-                    end: self.object(target.object).bytes.clone(),
-                };
+                let all = Interval { start: target.offset.clone(), end: self.object(target.object).bytes.clone() };
                 (hazard.section, hazard.certain) =
                     (self.spell_section(self.frames.len() - 1, &origin.text, target, &all), is_gcc);
                 self.report(hazard);

@@ -13,7 +13,7 @@ use crate::analysis::device::{Cause, Fact, ObjectId, Patch, Region, Side, Work};
 use crate::analysis::hazard::{Event, Form, HazardKind, Origin};
 use crate::analysis::prediction::Moves;
 use crate::analysis::symbolic::{Guard, LoopId, Poly, Test, Verdict};
-use crate::ir::{ClauseKind, Directive, DirectiveKind, Expr, Name, Stmt};
+use crate::ir::{ClauseKind, Directive, DirectiveKind, Expr, Name, Stmt, StmtKind};
 use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +103,8 @@ impl<'p> Machine<'p> {
         let Some(body) = self.frame().routine.map(|it| it.body()) else { return false };
         let mut is_constant = body.parameters.iter().any(|it| it.name == name && it.attributes.constant);
         crate::ir::walk_statements(&body.statements, &mut |statement| {
-            is_constant |= matches!(&statement.kind, crate::ir::StmtKind::Declare(it) if it.name == name && it.attributes.constant);
+            is_constant |=
+                matches!(&statement.kind, StmtKind::Declare(it) if it.name == name && it.attributes.constant);
         });
         !is_constant
     }

@@ -8,7 +8,7 @@ use super::memory::Storage;
 use super::operands::Item;
 use super::queues::Queue;
 use super::value::Place;
-use crate::analysis::device::{Cause, Fact, Hold, Lookup, Mapping, ObjectId, Patch, Region, Side, Work};
+use crate::analysis::device::{Cause, Fact, Hold, Lookup, Mapping, ObjectId, Patch, Region, Side, Table, Work};
 use crate::analysis::hazard::{Form, HazardKind, Missed, Origin, Why};
 use crate::analysis::prediction::Moves;
 use crate::analysis::symbolic::{Guard, Verdict};
@@ -242,11 +242,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Applies `change` to each possible table, and combines what it says of them.
-    fn with_tables(
-        &mut self,
-        item: &Item<'p>,
-        mut change: impl FnMut(&mut crate::analysis::device::Table, Lookup) -> Moves,
-    ) -> Moves {
+    fn with_tables(&mut self, item: &Item<'p>, mut change: impl FnMut(&mut Table, Lookup) -> Moves) -> Moves {
         self.if_set(item, |machine| {
             let (id, path) = (item.place.object, machine.state.path.clone());
             let (device, geometry) = machine.device_with_geometry(id);

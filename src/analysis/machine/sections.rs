@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::memory::Storage;
 use super::places::Subscript;
 use super::spell::split_subscripts;
-use super::value::{Dim, Place, Term, Ty, Value};
+use super::value::{Dim, Place, Shape, Term, Ty, Value};
 use super::{Machine, Start};
 use crate::analysis::hazard::{Form, HazardKind, Origin, Slip};
+use crate::analysis::link::Entity;
 use crate::analysis::symbolic::{Poly, Test};
-use crate::ir::{BinaryOp, ClauseKind, DirectiveKind, Expr, ExprKind};
+use crate::ir::{BinaryOp, ClauseKind, Dimension, DirectiveKind, Expr, ExprKind, NumberClass, Type};
 
 fn end_of(dim: &Dim) -> Poly {
     (&dim.lower + &dim.extent).plus(-1)
@@ -54,7 +55,7 @@ impl<'p> Machine<'p> {
     pub(super) fn fortran_section(&mut self, array: Place<'p>, written: &[&'p Expr], origin: &mut Origin) -> Place<'p> {
         let shape = match &array.ty {
             Ty::Array(shape) if shape.dims.len() == written.len() || written.is_empty() => shape.clone(),
-            Ty::Number(crate::ir::NumberClass::Character, _) => return array,
+            Ty::Number(NumberClass::Character, _) => return array,
             Ty::Array(_) | Ty::Number(..) | Ty::Record(_)
                 if !written.is_empty() && !self.object(array.object).untracked =>
             {
@@ -120,8 +121,8 @@ impl<'p> Machine<'p> {
 
     fn is_assumed_size(&mut self, origin: &Origin) -> bool {
         let entity = self.linker.lookup(self.frame().home, origin.symbol.to_ascii_lowercase().as_str().into());
-        let crate::analysis::link::Entity::Variable(variable, _) = entity else { return false };
-        matches!(&*variable.ty, crate::ir::Type::Array { dimensions, .. } if matches!(dimensions.last(), Some(crate::ir::Dimension::AssumedSize { .. })))
+        let Entity::Variable(variable, _) = entity else { return false };
+        matches!(&*variable.ty, Type::Array { dimensions, .. } if matches!(dimensions.last(), Some(Dimension::AssumedSize { .. })))
     }
 
     /// Unseen code had the pointer, and may have given it storage of another size.
@@ -358,7 +359,7 @@ impl<'p> Machine<'p> {
         let dropped = &(&dim.extent - &subscript.count()) * &dim.stride;
         let contiguous = shape.dims[0].extent == Poly::ONE || dropped.constant().is_none();
         let bytes = if dropped.constant().is_some() { &shape.bytes - &dropped } else { shape.bytes.clone() };
-        let ty = Ty::Array(Rc::new(super::value::Shape { bytes, contiguous, ..(**shape).clone() }));
+        let ty = Ty::Array(Rc::new(Shape { bytes, contiguous, ..(**shape).clone() }));
         outer.advanced(&(&subscript.first * &dim.stride), ty)
     }
 

@@ -9,6 +9,7 @@ use super::queues::Queue;
 use crate::analysis::device::{Cause, Fact, Patch, Side, Work};
 use crate::analysis::hazard::{Form, HazardKind, Missed, Why};
 use crate::analysis::prediction::{Moves, Storage};
+use crate::analysis::symbolic::Time;
 use crate::ir::DirectiveKind;
 
 /// Moving less than this again and again costs little beside the launches.
@@ -88,7 +89,7 @@ impl<'p> Machine<'p> {
             && !self.object(item.place.object).summary
     }
 
-    fn judge_waste(&mut self, item: &Item<'p>, to: Side, is_sure: bool, now: crate::analysis::symbolic::Time) {
+    fn judge_waste(&mut self, item: &Item<'p>, to: Side, is_sure: bool, now: Time) {
         let (id, origin) = (item.place.object, item.origin.clone());
         let key = (origin.event.span, origin.symbol, to == Side::Device);
         let (device, is_exact) = (self.device(id).clone(), is_sure && self.is_exact(item));

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Machine;
 use super::memory::CellId;
+use super::state::State;
 use super::value::Place;
+use super::{Machine, Start};
 use crate::analysis::device::{Hold, ObjectId, Side};
 use crate::analysis::hazard::{Event, Hazard, HazardKind, Origin, Trail};
 use crate::analysis::outcome::{Sighting, TransferKey};
-use crate::analysis::symbolic::{Guard, LoopId, Poly, Verdict};
+use crate::analysis::symbolic::{Guard, LoopId, Poly, Time, Verdict};
 use crate::ir::{Expr, Label, Name};
 use crate::source::Span;
 
@@ -37,9 +38,9 @@ pub struct Provisional {
     /// The handle whose storage was just reported as freed while mapped.
     pub reallocating: Option<CellId>,
     /// When each operand last moved each object.
-    pub last_moved: rustc_hash::FxHashMap<(TransferKey, ObjectId), crate::analysis::symbolic::Time>,
+    pub last_moved: rustc_hash::FxHashMap<(TransferKey, ObjectId), Time>,
     /// When device code last used each object.
-    pub last_used: rustc_hash::FxHashMap<ObjectId, crate::analysis::symbolic::Time>,
+    pub last_used: rustc_hash::FxHashMap<ObjectId, Time>,
     /// The transfers so far, in order.
     pub transfers: Vec<TransferKey>,
 }
@@ -117,7 +118,7 @@ impl<'p> Machine<'p> {
             return;
         };
         let (_, origin) = self.provisional.mapped_empty.swap_remove(index);
-        if is_within(&self.frame().trail, &origin.event.trail) || self.start == super::Start::Program {
+        if is_within(&self.frame().trail, &origin.event.trail) || self.start == Start::Program {
             let mut hazard = self.hazard(
                 HazardKind::MappedBeforeAllocation { origin: origin.clone() },
                 origin.symbol,
@@ -150,7 +151,7 @@ impl<'p> Machine<'p> {
         let frame = self.frame().time;
         for (id, mapped, exit) in self.frame().entered.clone() {
             let Some(exit) = exit.filter(|_| !self.object(id).untracked) else { continue };
-            let own = |state: &super::state::State| {
+            let own = |state: &State| {
                 let device = state.devices.get(id).unwrap_or(&self.object(id).initial);
                 let mut counts =
                     device.presence.possible(&state.path, &self.atoms).map(|(table, ..)| table.count(Hold::Dynamic));
@@ -177,7 +178,7 @@ impl<'p> Machine<'p> {
         self.outcome.sightings.retain(|sighting| !sighting.withdrawn);
         self.suspect_managed_memory();
         self.suspect_cpu_build();
-        self.outcome.lost_sight = self.start == super::Start::Program && self.globals.disturbed;
+        self.outcome.lost_sight = self.start == Start::Program && self.globals.disturbed;
     }
 
     /// Names data that came in as an argument as the caller does that has it as its own.

@@ -123,6 +123,8 @@ impl<'a> Walker<'a> {
         let mut parts = self.parts()?;
         let mut last = || parts.pop().map(Box::new).ok_or(Fault::Syntax);
         Ok(match (shape, self.spelling(node).as_bytes().first()) {
+            // A defined operator, which the analysis tells from `.not.` by its text.
+            (Shape::Unary, Some(b'.')) => ExprKind::Not(last()?),
             (Shape::Member, _) => match (last()?.kind, last()?) {
                 (ExprKind::Name(member), base) => ExprKind::Member(base, member),
                 _ => return Err(Fault::Syntax),
