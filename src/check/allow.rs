@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::find_rule;
 use super::selection::Selection;
-use super::{find_rule, unused_allow};
 use crate::analysis::Coverage;
 use crate::project::Project;
+use crate::rules::unused_allow;
 use crate::rules::{Diagnostic, Rule};
 use crate::source::layout::{Code, Layout};
 use crate::source::{FileId, Span};

@@ -4,7 +4,6 @@ pub mod allow;
 mod baseline;
 mod cache;
 mod selection;
-pub mod unused_allow;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +14,7 @@ pub use selection::{find_rule, group_name};
 
 use crate::analysis::{Analysis, Analyzer, Glance, Interrupt};
 use crate::project::{Error, Project};
-use crate::rules::{self, Diagnostic};
+use crate::rules::{self, Diagnostic, unused_allow};
 use crate::source::{FileId, Files, Span};
 use allow::Marked;
 use cache::Cache;

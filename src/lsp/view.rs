@@ -10,10 +10,11 @@ use super::convert::{Lines, to_uri};
 use super::document::{Document, Documents};
 use super::workspace::Results;
 use crate::analysis::prediction::{Entry, Moves, Site, Size};
-use crate::check::{labels, unused_allow};
+use crate::check::labels;
 use crate::fix::{Change, Editor};
 use crate::project::Project;
 use crate::report::{prediction, prose};
+use crate::rules::unused_allow;
 use crate::rules::{Diagnostic, Severity};
 use crate::source::{FileId, Span, Text};
 

@@ -7,6 +7,7 @@ mod form;
 mod implicit_data;
 mod lifetime;
 mod sections;
+pub mod unused_allow;
 mod values;
 mod waste;
 
@@ -70,7 +71,7 @@ pub static RULES: &[&Rule] = &[
     &waste::oversized_section::RULE,
     &waste::unused_mapping::RULE,
     &waste::implicit_copy::RULE,
-    &crate::check::unused_allow::RULE,
+    &unused_allow::RULE,
 ];
 
 /// Every rule's findings, notes included, in no particular order.

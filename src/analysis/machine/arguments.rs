@@ -1,9 +1,9 @@
 //! What a callee sees of its arguments.
 
+use super::Machine;
 use super::call::{Actual, is_assumed_shape};
 use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
-use super::Machine;
 use crate::analysis::hazard::Release;
 use crate::analysis::link::{Entity, Home};
 use crate::analysis::symbolic::{Literal, Meaning, Poly, Test};

@@ -7,9 +7,7 @@ use super::value::{Place, Term, Ty, Value};
 use super::{Machine, Start, library};
 use crate::analysis::link::{Entity, Home, Routine};
 use crate::analysis::symbolic::Test;
-use crate::ir::{
-    Argument, Expr, ExprKind, Name, NumberClass, Owner, Type, TypeArgument, word,
-};
+use crate::ir::{Argument, Expr, ExprKind, Name, NumberClass, Owner, Type, TypeArgument, word};
 
 const MAX_DEPTH_IN_PROGRAM: usize = 40;
 const MAX_DEPTH_IN_PROCEDURE: usize = 4;

@@ -1,6 +1,5 @@
 //! The beginning and the end of storage: allocation and release.
 
-
 use super::memory::{Contents, Storage};
 use super::value::{Place, Term, Ty, Value};
 use super::{Machine, Start};

@@ -7,9 +7,7 @@ use super::{Machine, Start};
 use crate::analysis::device::Member;
 use crate::analysis::link::{Home, Routine};
 use crate::analysis::symbolic::Test;
-use crate::ir::{
-    Binding, Expr, Name, Owner, Pass,
-};
+use crate::ir::{Binding, Expr, Name, Owner, Pass};
 use std::rc::Rc;
 
 impl<'p> Machine<'p> {

@@ -1,12 +1,10 @@
 //! How well arguments fit each of several procedures with one name.
 
+use super::Machine;
 use super::call::{Call, match_arguments};
 use super::value::{Term, Ty, Value};
-use super::Machine;
 use crate::analysis::link::{Home, Routine};
-use crate::ir::{
-    ExprKind, Name, NumberClass, Type, Variable,
-};
+use crate::ir::{ExprKind, Name, NumberClass, Type, Variable};
 
 impl<'p> Machine<'p> {
     /// How well the arguments fit an overload, if they do.
