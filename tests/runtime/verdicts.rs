@@ -296,3 +296,16 @@ int main(void)
         &["5 a to_device 1 72 match"],
     );
 }
+
+#[test]
+fn a_mapping_left_behind_explains_a_missing_copy() {
+    let text = "void step(void)
+{
+    double a[9] = {0};
+#pragma acc enter data copyin(a)
+}
+int main(void) { step(); step(); }
+";
+    let run = Program::built(Source { name: "leak.c", text }, "-O0").acclint("run --device cpu ./app");
+    assert!(run.code == 1 && run.err.contains("its address was already mapped"), "{}", run.err);
+}

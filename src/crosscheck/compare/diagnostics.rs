@@ -171,6 +171,10 @@ fn mismatch(row: &Row) -> Option<Diagnostic> {
             mismatch.notes.push("GCC drops a `declare`d global from the directive that names it".to_owned());
             mismatch.help = Some("call `acc_update_device` or `acc_update_self` on its address".to_owned());
         }
+        Some(_) if row.verdict == Verdict::Missing && row.was_present => {
+            mismatch.notes.push("its address was already mapped, and such a clause then copies nothing".to_owned());
+            mismatch.help = Some("look for earlier data at this address that was never unmapped".to_owned());
+        }
         Some(entry) => mismatch.notes.push(format!("the prediction for `{}`: {}", entry.clause, entry.reason)),
         None if row.origin.directive.is_empty() => mismatch.notes.push("no such directive is on this line".to_owned()),
         None => mismatch.notes.push("the directive in the program has an operand that the source lacks".to_owned()),

@@ -51,14 +51,28 @@ pub struct Row {
     pub predicted_bytes: Option<u64>,
     /// The operand whose size contradicts this one's.
     pub witness: Option<Span>,
+    /// The runtime found it on the device, and so had no reason to move it.
+    pub was_present: bool,
     /// Why it is unverified, where the user can do something about it.
     pub(super) note: Option<String>,
 }
 
 impl Row {
     fn new(origin: Origin, direction: Direction, verdict: Verdict, observed: Traffic) -> Self {
-        let (symbol, entry, predicted_count, predicted_bytes, witness, note) = Default::default();
-        Self { origin, symbol, direction, verdict, observed, entry, predicted_count, predicted_bytes, witness, note }
+        let (symbol, entry, predicted_count, predicted_bytes, witness, was_present, note) = Default::default();
+        Self {
+            origin,
+            symbol,
+            direction,
+            verdict,
+            observed,
+            entry,
+            predicted_count,
+            predicted_bytes,
+            witness,
+            was_present,
+            note,
+        }
     }
 
     /// Its bytes are tied to a clause or to bookkeeping.
@@ -251,6 +265,8 @@ impl<'a> Comparison<'a> {
             predicted_count: expected.filter(|_| !is_argument),
             predicted_bytes: if moves == Moves::Never { Some(0) } else { predicted_bytes }.filter(|_| !is_argument),
             witness: evidence.size.and_then(|size| size.witness),
+            was_present: !matches!(site.kind, DirectiveKind::Update | DirectiveKind::ExitData)
+                && operands().any(|operand| operand.was_present),
             note,
             ..Row::new(self.site_origin(site), direction, verdict, observed)
         })

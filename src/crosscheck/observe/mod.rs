@@ -81,6 +81,8 @@ pub struct Operand {
     /// A Fortran descriptor goes with it.
     pub described: bool,
     pub managed: bool,
+    /// On some run, it was on the device before the call.
+    pub was_present: bool,
     /// How often it had bytes to move when its directive reached the point where it would move them.
     pub chances: [u64; 2],
     pub traffic: [Traffic; 2],

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use acclint_trace::{Call, Caller, Event, Map, Outcome, Place, Placement, Route, Work};
+use acclint_trace::{Call, Caller, Event, Map, Outcome, Place, Placement, Presence, Route, Work};
 use rustc_hash::FxHashMap;
 
 use super::queues::Device;
@@ -173,6 +173,7 @@ impl Replay<'_> {
         }
         for (operand, map) in activity.operands.iter_mut().zip(maps) {
             operand.managed |= self.device.is_managed(map.host);
+            operand.was_present |= map.presence == Presence::Whole;
             // An absent optional argument shows its size on a later run.
             if operand.host == 0 {
                 (operand.host, operand.bytes) = (map.host, map.bytes);
