@@ -314,7 +314,9 @@ impl<'p> Machine<'p> {
         for Held { item, entry, current, time } in held.iter().rev() {
             let is_used = self.provisional.last_used.get(&item.place.object).is_some_and(|used| used > time);
             let is_costly = item.origin.form == Form::Clause && entry.is_new && item.place.ty.rank() > 0;
-            if is_costly && !is_used && self.last_blind_spot < *time && self.start == Start::Procedure {
+            // What one caller leaves unused, another may need.
+            let is_general = self.start == Start::Procedure || item.origin.event.trail.is_none();
+            if is_costly && !is_used && self.last_blind_spot < *time && is_general {
                 self.report_at(
                     HazardKind::Unused { origin: item.origin.clone() },
                     item.origin.symbol,

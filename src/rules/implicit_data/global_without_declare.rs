@@ -1,4 +1,5 @@
 use crate::analysis::hazard::HazardKind;
+use crate::ir::DirectiveKind;
 use crate::rules::context::Context;
 use crate::rules::{Diagnostic, Rule, Severity};
 
@@ -35,7 +36,12 @@ double slowed(double v) { return v * drag; }
 };
 
 fn check(context: &Context) -> Vec<Diagnostic> {
-    let mapped = context.mapped_names();
+    let mut mapped = context.mapped_names();
+    // A namesake that has a `declare` belongs to another program, and so may the clauses that name it.
+    let declares = context.analysis.directives.iter().filter(|it| it.kind == DirectiveKind::Declare);
+    for (_, operand) in declares.flat_map(|it| it.operands()) {
+        mapped.remove(&operand.symbol.to_ascii_lowercase());
+    }
     context.hazards(|hazard| {
         let HazardKind::GlobalWithoutDeclare { launch } = &hazard.kind else { return None };
         let symbol = hazard.symbol;

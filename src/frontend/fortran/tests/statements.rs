@@ -26,7 +26,10 @@ fn blocks() {
             "select case (k)\ncase default\nx=0\ncase (1, 3:)\nx=1\nend select",
             "if Or(Equal(k 1) GreaterOrEqual(k 3)) [x=1|x=0]",
         ),
-        ("select type (t => g%f)\ntype is (real)\nx=t\nclass default\nend select", "{t:&Unknown=g.f if ?() [x=t|]}"),
+        (
+            "select type (t => g%f)\ntype is (real)\nx=t\nclass default\nend select",
+            "{t:&Unknown=g.f if type is(t real) [x=t|]}",
+        ),
         ("associate (u => g%u(:))\nu=0\nend associate", "{u:&Unknown=g.u(::) u=0}"),
         ("block\ninteger :: k\nk=1\nend block", "{k:Integer k=1}"),
         ("where (m)\na=1\nelsewhere\na=2\nend where", "if ?(m) [a=1|a=2]"),
