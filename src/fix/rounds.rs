@@ -68,6 +68,14 @@ impl Round {
     }
 }
 
+enum Attempt {
+    Done(Analysis),
+    /// These fixes left their findings as they were.
+    Useless(Vec<Fingerprint>),
+    /// Some fix did nothing or broke the parse.
+    Failed,
+}
+
 struct Fixer<'a> {
     checker: &'a mut Checker,
     files: FxHashMap<FileId, Rewrite>,
@@ -89,14 +97,12 @@ pub fn fix_project(checker: &mut Checker, applicability: Applicability) -> Resul
         let Round { changes, fixes, .. } = safe.unwrap_or_else(|| fixer.plan(&findings, applicability));
         let Some(first) = changes.first().map(|change| change.file) else { break };
         let fitted = Editor::new(fixer.checker.project()).fit(changes);
-        let next = fitted.map(|changes| fixer.attempt(&changes, &fixes, &analysis)).transpose()?.flatten();
-        match next {
-            Some(next) => (analysis, fixed, rounds) = (next, fixed + fixes.len(), rounds + 1),
-            None if fixes.len() > 1 => fixer.limit = fixes.len() / 2,
-            None => {
-                fixer.rejected.extend(fixes.into_iter().map(|(fingerprint, _)| fingerprint));
-                fixer.limit = usize::MAX;
-            }
+        let attempt = fitted.map(|changes| fixer.attempt(&changes, &fixes, &analysis)).transpose()?;
+        match attempt.unwrap_or(Attempt::Failed) {
+            Attempt::Done(next) => (analysis, fixed, rounds) = (next, fixed + fixes.len(), rounds + 1),
+            Attempt::Useless(useless) => fixer.reject(useless),
+            Attempt::Failed if fixes.len() > 1 => fixer.limit = fixes.len() / 2,
+            Attempt::Failed => fixer.reject(fixes.into_iter().map(|(fingerprint, _)| fingerprint)),
         }
         if rounds > MAX_ROUNDS {
             let message = format!("the fixes do not settle in {MAX_ROUNDS} rounds, so no file was changed");
@@ -108,8 +114,8 @@ pub fn fix_project(checker: &mut Checker, applicability: Applicability) -> Resul
     Ok(Outcome { analysis, rewrites, fixed })
 }
 
-/// Whether a finding still stands where the changes have moved it, and asks for the same fix again.
-fn any_remains(fixes: &[(Fingerprint, Diagnostic)], changes: &[Change], findings: &[Diagnostic]) -> bool {
+/// The findings that still stand where the changes have moved them, and ask for the same fix again.
+fn remaining(fixes: &[(Fingerprint, Diagnostic)], changes: &[Change], findings: &[Diagnostic]) -> Vec<Fingerprint> {
     let mut shifts = BTreeMap::new();
     for group in changes.chunk_by(|a, b| a.file == b.file) {
         let mut shift = 0;
@@ -123,16 +129,22 @@ fn any_remains(fixes: &[(Fingerprint, Diagnostic)], changes: &[Change], findings
         (finding.rule.name, finding.symbol, finding.span.file, i64::from(finding.span.start) + shift, fix)
     };
     let standing: FxHashSet<_> = findings.iter().map(|finding| key(finding, 0)).collect();
-    fixes.iter().any(|(_, finding)| {
+    let remains = fixes.iter().filter(|(_, finding)| {
         let Span { file, start, .. } = finding.span;
         let shift = shifts.range((file, 0)..=(file, start as usize)).next_back().map_or(0, |(_, shift)| *shift);
         // A removal brings the next of two like findings to the place of the first.
         let is_removed = |change: &Change| change.file == file && change.range.contains(&(start as usize));
         standing.contains(&key(finding, shift)) && !changes.iter().any(is_removed)
-    })
+    });
+    remains.map(|(fingerprint, _)| fingerprint.clone()).collect()
 }
 
 impl Fixer<'_> {
+    fn reject(&mut self, fixes: impl IntoIterator<Item = Fingerprint>) {
+        self.rejected.extend(fixes);
+        self.limit = usize::MAX;
+    }
+
     fn plan(&self, findings: &[Diagnostic], applicability: Applicability) -> Round {
         let project = self.checker.project();
         let (mut editor, mut round) = (Editor::new(project), Round::default());
@@ -162,26 +174,28 @@ impl Fixer<'_> {
         changes: &[Change],
         fixes: &[(Fingerprint, Diagnostic)],
         before: &Analysis,
-    ) -> Result<Option<Analysis>, Error> {
+    ) -> Result<Attempt, Error> {
         let mut edited = Vec::new();
         for group in changes.chunk_by(|a, b| a.file == b.file) {
             let file = group[0].file;
-            let Some(bytes) = saved::apply(&self.load(file)?.new, group) else { return Ok(None) };
+            let Some(bytes) = saved::apply(&self.load(file)?.new, group) else { return Ok(Attempt::Failed) };
             edited.push((file, bytes));
         }
         if edited.iter().all(|(file, bytes)| self.files[file].new == *bytes) {
-            return Ok(None);
+            return Ok(Attempt::Failed);
         }
         self.swap(&mut edited);
         let after = self.checker.assess();
         let mut surplus = FxHashMap::<FileId, isize>::default();
         after.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() += 1);
         before.coverage.skipped.iter().for_each(|(span, _)| *surplus.entry(span.file).or_default() -= 1);
-        if surplus.values().any(|&count| count > 0) || any_remains(fixes, changes, &self.checker.findings(&after)) {
-            self.swap(&mut edited);
-            return Ok(None);
-        }
-        Ok(Some(after))
+        let attempt = match remaining(fixes, changes, &self.checker.findings(&after)) {
+            _ if surplus.values().any(|&count| count > 0) => Attempt::Failed,
+            useless if useless.is_empty() => return Ok(Attempt::Done(after)),
+            useless => Attempt::Useless(useless),
+        };
+        self.swap(&mut edited);
+        Ok(attempt)
     }
 
     fn load(&mut self, file: FileId) -> Result<&Rewrite, Error> {
