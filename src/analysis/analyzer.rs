@@ -22,14 +22,14 @@ const GLANCE_STEPS: usize = 12_000;
 /// What a run that has never been made is expected to take.
 const USUAL_STEPS: usize = 1_000;
 
-type RunKey = (Source, usize, Start);
+pub type RunKey = (Source, usize, Start);
 
 fn key(root: &Root) -> RunKey {
     (root.source.clone(), root.index, root.start)
 }
 
 #[derive(Serialize, Deserialize)]
-struct Run {
+pub struct Run {
     outcome: Outcome,
     /// A change has voided it.
     is_stale: bool,
@@ -38,13 +38,12 @@ struct Run {
     predicts: bool,
 }
 
-/// The results that outlast a change.
+/// What is known of the OpenACC files without any run.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memo {
     readings: Readings,
     /// The globals and `COMMON` blocks that some `declare` of the project names.
     declared: FxHashSet<Name>,
-    runs: FxHashMap<RunKey, Run>,
 }
 
 /// A first look at an edit that takes long to follow through the project.
@@ -58,6 +57,7 @@ pub struct Glance {
 pub struct Analyzer {
     catalog: Catalog,
     memo: Memo,
+    runs: FxHashMap<RunKey, Run>,
     /// None until the edits are taken in.
     plan: Option<Plan>,
     edits: Vec<Span>,
@@ -69,14 +69,16 @@ pub struct Analyzer {
 
 impl Analyzer {
     pub fn new(project: &Project) -> Self {
-        Self::resume(project, Default::default())
+        Self::resume(project, Default::default(), Vec::new())
     }
 
-    /// Goes on from the [`Self::knowledge`] of another, once it is told of each change since.
-    pub fn resume(project: &Project, (overview, memo): (Overview, Memo)) -> Self {
+    /// Goes on from the [`Self::knowledge`] and the [`Self::runs`] of another, once it is told of each change since.
+    pub fn resume(project: &Project, (overview, memo): (Overview, Memo), runs: Vec<(RunKey, Run)>) -> Self {
+        let runs = runs.into_iter().collect();
         Self {
             catalog: Catalog::new(project, overview),
             memo,
+            runs,
             plan: None,
             edits: Vec::new(),
             steps: 0,
@@ -86,6 +88,10 @@ impl Analyzer {
 
     pub fn knowledge(&self) -> (&Overview, &Memo) {
         (&self.catalog.overview, &self.memo)
+    }
+
+    pub fn runs(&self) -> Vec<(&RunKey, &Run)> {
+        self.runs.iter().collect()
     }
 
     /// Takes note that the text of a file has changed, though not outside `edit`.
@@ -111,7 +117,7 @@ impl Analyzer {
     /// Makes only the runs nearest to `edits`, or returns `None` if all of them are quick enough.
     pub fn glance(&mut self, project: &Project, edits: &[Span]) -> Option<Glance> {
         self.with_plan(project, |analyzer, plan| {
-            let cost = |root: &Root| analyzer.memo.runs.get(&key(root)).map_or(USUAL_STEPS, |run| run.outcome.steps);
+            let cost = |root: &Root| analyzer.runs.get(&key(root)).map_or(USUAL_STEPS, |run| run.outcome.steps);
             let mut near: Vec<&Root> = plan.roots.iter().filter(|root| analyzer.fresh(root, false).is_none()).collect();
             if near.iter().map(|root| cost(root)).sum::<usize>() <= GLANCE_STEPS {
                 return None;
@@ -140,13 +146,13 @@ impl Analyzer {
 
     fn take_in_edits(&mut self, project: &Project) -> Plan {
         let losses = self.catalog.update(project, &std::mem::take(&mut self.edits));
-        let Memo { readings, declared, runs } = &mut self.memo;
+        let Memo { readings, declared } = &mut self.memo;
         readings.forget(&losses);
         let plan = Plan::new(project, &self.catalog, readings);
         let names = readings.holdings(&plan.sources).flat_map(|holding| &holding.declared).copied().collect();
         let is_redeclared = std::mem::replace(declared, names) != *declared;
         let keys: FxHashSet<RunKey> = plan.roots.iter().map(key).collect();
-        runs.retain(|key, run| {
+        self.runs.retain(|key, run| {
             run.is_stale |= is_redeclared || losses.void(&run.outcome.needs);
             keys.contains(key)
         });
@@ -154,7 +160,7 @@ impl Analyzer {
     }
 
     fn fresh(&self, root: &Root, predicts: bool) -> Option<&Outcome> {
-        let run = self.memo.runs.get(&key(root))?;
+        let run = self.runs.get(&key(root))?;
         (!run.is_stale && (run.predicts || !predicts)).then_some(&run.outcome)
     }
 
@@ -165,7 +171,7 @@ impl Analyzer {
         };
         let runs: Vec<_> = roots.iter().par_bridge().filter_map(run).collect();
         self.steps += runs.iter().map(|(_, run)| run.outcome.steps).sum::<usize>();
-        self.memo.runs.extend(runs);
+        self.runs.extend(runs);
     }
 
     fn run(&self, project: &Project, root: &Root, is_interrupted: Interrupt) -> Outcome {
@@ -201,8 +207,7 @@ impl Analyzer {
         let renew =
             |spans: &FxHashSet<Span>| spans.iter().filter_map(|it| now.get(&(it.file, it.start))).copied().collect();
         let stale = |root| {
-            let old =
-                &self.memo.runs.get(&key(root)).filter(|run| run.is_stale && root.start == Start::Program)?.outcome;
+            let old = &self.runs.get(&key(root)).filter(|run| run.is_stale && root.start == Start::Program)?.outcome;
             let (entered, skipped) = (renew(&old.entered), renew(&old.skipped));
             Some((root, Outcome { entered, skipped, exhausted: old.exhausted, ..Outcome::default() }))
         };

@@ -98,8 +98,8 @@ impl Checker {
     /// Like [`Self::assess`], going on from the cache. It must be the first analysis, of the text on disk.
     pub fn assess_with_cache(&mut self) -> Analysis {
         let Some(mut cache) = Cache::open(&self.project) else { return self.assess() };
-        let changes = cache.load(&self.project).map(|((knowledge, marked), changed)| {
-            (self.analyzer, self.marked) = (Analyzer::resume(&self.project, knowledge), marked);
+        let changes = cache.load(&self.project).map(|((knowledge, marked), runs, changed)| {
+            (self.analyzer, self.marked) = (Analyzer::resume(&self.project, knowledge, runs), marked);
             changed.iter().for_each(|&file| _ = self.set_text(file, None));
             changed.len()
         });
@@ -110,7 +110,7 @@ impl Checker {
         if is_worth_storing || changes.is_some() {
             cache.look_at_files(&self.project);
             if is_worth_storing && changes != Some(0) {
-                cache.store(&self.project, &(self.analyzer.knowledge(), &self.marked));
+                cache.store(&self.project, &(self.analyzer.knowledge(), &self.marked), &self.analyzer.runs());
             }
             self.cache = Some(cache);
         }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use super::options::{activity, report_unreadable};
-use super::{Console, OutputOptions, ProjectOptions, Status, since};
+use super::since::Changes;
+use super::{Console, OutputOptions, ProjectOptions, Status};
 use crate::analysis::{Analysis, Coverage};
 use crate::check::{Baseline, Checker, Fingerprint, place};
 use crate::fix::{Applicability, Outcome, fix_project};
@@ -107,6 +108,8 @@ impl Arguments {
     fn report(&self, checkers: &mut [Checker], console: &Console) -> Result<bool, Error> {
         let (mut findings, mut summary) = (Vec::new(), Summary::default());
         for checker in checkers {
+            let changes =
+                self.since.as_ref().map(|revision| Changes::since(revision, &checker.project().root)).transpose()?;
             let analysis = Box::leak(Box::new(match self.fix {
                 true => self.apply_fixes(checker, &mut summary, console)?,
                 false if self.no_cache => console.while_showing(activity(checker), || checker.assess()),
@@ -117,8 +120,8 @@ impl Arguments {
             let all = checker.findings(analysis);
             checker.remember(&all);
             let (mut shown, others): (Vec<_>, _) = all.into_iter().partition(|finding| checker.is_asked_for(finding));
-            if let Some(revision) = &self.since {
-                shown.extend(since::new_since(checker, revision, others)?);
+            if let Some(changes) = changes {
+                shown.extend(changes.caused(checker, others)?);
             }
             findings.extend(Finding::all(checker.project(), shown));
         }

@@ -100,13 +100,13 @@ pub fn activity(checker: &Checker) -> String {
     format!("Analyzing a project of {}", crate::report::count(checker.project().sources.len(), "file"))
 }
 
-/// Names each source file among the paths given that cannot be read.
+/// Names each source file among the paths given that the analysis could not read.
 pub fn report_unreadable(project: &project::Project, console: &Console) {
     for &file in &project.sources {
         let path = project.files.path(file);
         if Language::of(path).is_some()
             && project.is_target(file)
-            && let Err(error) = project.files.text(file)
+            && let Some(Err(error)) = project.files.text_if_read(file)
         {
             match error {
                 ReadError::TooLarge => console.warning(Error::in_file(path, format!("not analyzed: {error}"))),

@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Baseline;
 use crate::project::{Project, Settings};
-use crate::source::{FileId, ReadError, Stamp};
+use crate::source::{FileId, Stamp};
 use shelf::Shelf;
 
 const KNOWLEDGE: &str = "runs";
 const FINDINGS: &str = "findings";
 const MAX_STATES: usize = 4;
+/// Batches are encoded and decoded in parallel.
+const RUNS_IN_BATCH: usize = 32;
 
 /// A file as it was when the knowledge was gathered.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -54,16 +56,24 @@ impl Cache {
         self.shelf.is_asked_for
     }
 
-    /// The stored knowledge, and the files that may have changed since.
-    pub fn load<T: DeserializeOwned + Send>(&mut self, project: &Project) -> Option<(T, Vec<FileId>)> {
-        let (knowledge, versions) = self.shelf.read(KNOWLEDGE, |body| {
-            let (snapshot, body) = postcard::take_from_bytes::<Snapshot>(body).ok()?;
-            let (knowledge, versions) = rayon::join(|| postcard::from_bytes(body).ok(), || snapshot.unchanged(project));
-            knowledge.zip(versions)
+    /// The stored knowledge and runs, and the files that may have changed since.
+    pub fn load<K, R>(&mut self, project: &Project) -> Option<(K, Vec<R>, Vec<FileId>)>
+    where
+        K: DeserializeOwned + Send,
+        R: DeserializeOwned + Send,
+    {
+        let ((knowledge, versions), runs) = self.shelf.read(KNOWLEDGE, |body| {
+            let (parts, mut rest): (Vec<usize>, _) = postcard::take_from_bytes(body).ok()?;
+            let parts: Vec<&[u8]> = parts.into_iter().map(|length| rest.split_off(..length)).collect::<Option<_>>()?;
+            let [snapshot, knowledge, batches @ ..] = &parts[..] else { return None };
+            let versions = || decode::<Snapshot>(snapshot)?.unchanged(project);
+            let runs = || batches.par_iter().map(|batch| decode(batch)).collect::<Option<Vec<Vec<R>>>>();
+            let ((knowledge, versions), runs) = rayon::join(|| rayon::join(|| decode(knowledge), versions), runs);
+            knowledge.zip(versions).zip(runs)
         })?;
         self.versions = versions;
         let changed = project.files.ids().zip(&self.versions).filter(|(_, version)| version.is_none());
-        Some((knowledge, changed.map(|(file, _)| file).collect()))
+        Some((knowledge, runs.into_iter().flatten().collect(), changed.map(|(file, _)| file).collect()))
     }
 
     /// Takes note of the files as the analysis has just seen them.
@@ -71,9 +81,9 @@ impl Cache {
         let files = &project.files;
         let look = |file: FileId| {
             let (stamp, text) = (Stamp::of(files.path(file)), files.text_if_read(file));
-            // The system may not refuse it next time.
-            let is_refused = matches!(text, Some(Err(ReadError::Io(_))));
-            let is_settled = stamp.is_none_or(|it| it.is_settled_at(self.opened) && !is_refused);
+            // A file that cannot be read is tried, and reported, each time.
+            let is_refused = matches!(text, Some(Err(_)));
+            let is_settled = !is_refused && stamp.is_none_or(|it| it.is_settled_at(self.opened));
             let identity = match text {
                 Some(Ok(text)) => self.identity(text.as_str()),
                 _ => hash(&(stamp, (!is_settled).then_some(self.opened))),
@@ -90,11 +100,17 @@ impl Cache {
         hash(&(self.shelf.key, text))
     }
 
-    pub fn store(&self, project: &Project, knowledge: &impl Serialize) {
+    pub fn store(&self, project: &Project, knowledge: &(impl Serialize + Sync), runs: &[impl Serialize + Sync]) {
         let others = project.files.ids().skip(project.sources.len()).map(|file| project.files.path(file).to_owned());
         let snapshot =
             Snapshot { others: others.collect(), versions: self.versions.iter().flatten().copied().collect() };
-        postcard::to_allocvec(&(snapshot, knowledge)).ok().and_then(|body| self.shelf.write(KNOWLEDGE, &body));
+        let batches = || runs.par_chunks(RUNS_IN_BATCH).map(|batch| encode(&batch)).collect::<Vec<_>>();
+        let (head, batches) = rayon::join(|| [encode(&snapshot), encode(knowledge)], batches);
+        let Some(parts) = head.into_iter().chain(batches).collect::<Option<Vec<_>>>() else { return };
+        let Some(mut body) = encode(&parts.iter().map(Vec::len).collect::<Vec<_>>()) else { return };
+        body.reserve(parts.iter().map(Vec::len).sum());
+        parts.iter().for_each(|part| body.extend(part));
+        self.shelf.write(KNOWLEDGE, &body);
     }
 
     /// Stands for all that the findings depend on, with `texts` in place of those on disk. None if unknown files count.
@@ -110,7 +126,7 @@ impl Cache {
     }
 
     fn states(&self) -> Vec<(u64, Baseline)> {
-        self.shelf.read(FINDINGS, |body| postcard::from_bytes(body).ok()).unwrap_or_default()
+        self.shelf.read(FINDINGS, decode).unwrap_or_default()
     }
 
     pub fn findings(&self, state: u64) -> Option<Baseline> {
@@ -122,7 +138,7 @@ impl Cache {
         if states.iter().all(|(known, _)| *known != state) {
             states.insert(0, (state, findings()));
             states.truncate(MAX_STATES);
-            postcard::to_allocvec(&states).ok().and_then(|body| self.shelf.write(FINDINGS, &body));
+            encode(&states).and_then(|body| self.shelf.write(FINDINGS, &body));
         }
     }
 }
@@ -143,6 +159,14 @@ impl Snapshot {
         };
         ids.par_iter().zip(&self.versions).map(compare).collect()
     }
+}
+
+fn encode(value: &impl Serialize) -> Option<Vec<u8>> {
+    postcard::to_allocvec(value).ok()
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    postcard::from_bytes(bytes).ok()
 }
 
 fn hash(value: &impl Hash) -> u64 {
