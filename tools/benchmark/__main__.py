@@ -27,7 +27,9 @@ SAMPLES = 20
 
 
 def row(work: str, own: float, peer: float, target: str, remark: str = "") -> None:
-    print(f"| {work} | {1000 * own:.0f} ms | {1000 * peer:.0f} ms | {peer / own:.1f} | {target} | {remark} |", flush=True)
+    print(
+        f"| {work} | {1000 * own:.0f} ms | {1000 * peer:.0f} ms | {peer / own:.1f} | {target} | {remark} |", flush=True
+    )
 
 
 def places(paths: list[Path]) -> list[tuple[Path, int]]:

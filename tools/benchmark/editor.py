@@ -59,7 +59,9 @@ class Editor:
         """Returns when the diagnostics of the new text have come."""
         self.count += 1
         document = {"uri": path.as_uri(), "version": self.count}
-        self.send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"range": place, "text": text}]})
+        self.send(
+            "textDocument/didChange", {"textDocument": document, "contentChanges": [{"range": place, "text": text}]}
+        )
         self.wait_for(lambda message: message.get("params", {}).get("version") == self.count)
 
     def type(self, path: Path, line: int, column: int, key: str) -> None:

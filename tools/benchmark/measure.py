@@ -20,7 +20,7 @@ def run(command: list[str], folder: Path) -> Cost:
     with tempfile.NamedTemporaryFile("r") as report:
         timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={report.name}", *command]
         start = time.perf_counter()
-        result = subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        result = subprocess.run(timed, check=False, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - start
         if result.returncode not in (0, 1):
             raise SystemExit(f"{command} failed in {folder}:\n{result.stderr.decode(errors='replace')}")
