@@ -70,9 +70,8 @@ impl Losses {
 
 /// The pieces of `old` that `new` has otherwise, or `None` if the change concerns all who read the unit.
 fn lost_pieces(old: &Unit, new: &Unit, edits: &[Span]) -> Option<FxHashSet<Digest>> {
-    if (old.modules.len(), old.procedures.len(), &old.includes)
-        != (new.modules.len(), new.procedures.len(), &new.includes)
-    {
+    let outline = |unit: &Unit| (unit.modules.len(), unit.procedures.len(), unit.flaws.len());
+    if outline(old) != outline(new) || old.includes != new.includes {
         return None;
     }
     // Findings quote the text as written, of which a digest knows neither comments nor strings.
