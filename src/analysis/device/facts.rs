@@ -69,6 +69,8 @@ pub struct Patch {
     pub remnant: bool,
     /// The side that wrote the values has read them since, so they may have been scratch.
     pub consumed: bool,
+    /// The other side holds zeros there.
+    pub zeros: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -91,7 +93,7 @@ impl Bounded for Patch {
 
 impl Patch {
     pub fn new(cause: Cause) -> Self {
-        Self { cause, missed: None, remnant: false, consumed: false }
+        Self { cause, missed: None, remnant: false, consumed: false, zeros: false }
     }
 }
 
@@ -99,7 +101,12 @@ impl Facts<Patch> {
     /// Takes `region` out of every patch. If a transfer does so, it is blamed for what it leaves.
     pub fn cure(&mut self, region: &Region, transfer: Option<&Arc<Origin>>, geometry: Geometry) {
         for fact in std::mem::take(&mut self.0) {
-            if geometry.disjoint(&fact.region, region) {
+            let is_speck = transfer.is_none()
+                && !fact.region.is_known()
+                && !region.whole
+                && region.bytes.is_small()
+                && matches!(fact.what.cause, Cause::Written(_));
+            if is_speck || geometry.disjoint(&fact.region, region) {
                 self.push(fact);
                 continue;
             }
@@ -151,6 +158,8 @@ pub struct Pending {
     pub queue: Option<Span>,
     /// Its mapping has been released.
     pub is_orphan: bool,
+    /// If a loop deals it out to queues in turn, how many of those nothing has waited for.
+    pub unawaited: i64,
 }
 
 impl Bounded for Pending {

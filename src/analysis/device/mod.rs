@@ -87,6 +87,17 @@ impl DeviceState {
         self.presence.tables().nth(1).is_some() || self.stale.iter().flat_map(|it| &it.0).any(|it| !it.guard.is_empty())
     }
 
+    /// The same for storage of another size: each mapping is taken to hold all of it, and so are whole patches.
+    pub fn without_sizes(&self) -> Self {
+        let mut state = Self { in_sync: None, untouched_since: None, ..self.clone() };
+        state.presence.tables_mut().flat_map(|table| &mut table.mappings).for_each(|it| it.region = Region::ALL);
+        for facts in &mut state.stale {
+            facts.0.retain(|fact| fact.region.whole);
+            facts.0.iter_mut().for_each(|fact| fact.region = Region::ALL.into());
+        }
+        state
+    }
+
     pub fn forget_values(&mut self) {
         self.stale = Default::default();
         self.in_sync = None;
@@ -106,7 +117,7 @@ impl DeviceState {
     pub fn join(&self, other: &Self, guards: &[Guard; 2]) -> Self {
         let mut links = self.links.clone();
         for (member, link) in &other.links {
-            if !matches!(self.link(*member), Some(Link::Attached(_))) {
+            if self.link(*member).is_none() || matches!(link, Link::Clobbered(..)) {
                 links.retain(|(known, _)| known != member);
                 links.push((*member, link.clone()));
             }

@@ -66,7 +66,7 @@ impl Interval {
         &self.end - &self.start
     }
 
-    fn is_small(&self) -> bool {
+    pub fn is_small(&self) -> bool {
         self.end.distance(&self.start).is_some_and(|length| length <= SMALL)
     }
 }
@@ -177,7 +177,9 @@ impl Geometry<'_> {
         if self.at_most(&x.end, &y.start) || self.at_most(&y.end, &x.start) {
             return false;
         }
-        if before(&x.start, &y.end) && before(&y.start, &x.end) {
+        // What is handed over by its address is at least one element long.
+        let end = if x.end.is_known() { &x.end } else { &x.start.plus(1) };
+        if before(&x.start, &y.end) && before(&y.start, end) {
             return true;
         }
         let is_part = |interval: &Interval| interval.is_small() || interval.start.constant().is_none();

@@ -101,6 +101,8 @@ pub enum Entity<'p> {
     /// A procedure with a body, or an overload set.
     Routines(Rc<[Routine<'p>]>),
     Generic(&'p [Name], Home<'p>),
+    /// The variables of a namelist.
+    Group(&'p [Name], Home<'p>),
     /// A procedure that is declared here and defined elsewhere.
     Declared,
     /// Something out of sight may declare it.
@@ -291,6 +293,7 @@ fn declared_in<'p>(scope: &'p Scope, name: Name, home: Home<'p>) -> Option<Entit
     (scope.records.iter().find(|it| it.name == name).map(|it| Entity::Record(it, home)))
         .or_else(|| scope.aliases.iter().find(|it| it.0 == name).map(|it| Entity::Alias(&it.1, home)))
         .or_else(|| scope.generics.iter().find(|it| it.0 == name).map(|it| Entity::Generic(&it.1, home)))
+        .or_else(|| scope.namelists.iter().find(|it| it.0 == name).map(|it| Entity::Group(&it.1, home)))
         .or_else(|| scope.procedures.contains(&name).then_some(Entity::Declared))
 }
 

@@ -130,10 +130,11 @@ impl<'p> Machine<'p> {
             self.device_mut(id).fed = true;
         }
         let Some((fact, verdict)) = stale else { return };
-        if matches!(fact.what.cause, Cause::Undefined(..)) && self.may_skip_first_round() {
+        let first_round = self.round_that_may_skip().filter(|_| matches!(fact.what.cause, Cause::Undefined(..)));
+        if first_round.is_some_and(|(_, began)| self.provisional.last_set.get(&id).is_some_and(|&time| time > began)) {
             return;
         }
-        let Patch { cause, missed, consumed, remnant } = fact.what;
+        let Patch { cause, missed, consumed, remnant, .. } = fact.what;
         let is_scratch = consumed && matches!(missed, Some(Missed { why: Why::Discarded, .. }));
         let (source, kind) = match cause {
             Cause::Written(write) if side == Side::Host => (write.clone(), HazardKind::StaleHost { write, missed }),
@@ -161,7 +162,9 @@ impl<'p> Machine<'p> {
         };
         hazard.certain &= !is_scratch && is_sure && self.is_dense(region, &fact.region);
         self.locate(&mut hazard, &source, place);
+        hazard.certain &= first_round.is_none();
         let sighting = self.report(hazard);
+        self.provisional.first_reads.extend(first_round.map(|(pass, _)| (id, pass, self.clock, sighting)));
         let pass = self.atoms.loop_of(&place.offset).max(if region.is_known() { 0 } else { self.atoms.current() });
         if pass != 0 {
             let is_first_stale =
@@ -195,6 +198,9 @@ impl<'p> Machine<'p> {
                 && self.atoms.is_elementwise_pass(earlier.pass);
         }
         self.provisional.recurrences.retain(|it| self.atoms.is_active(it.pass));
+        if side == Side::Device {
+            self.note_values(id);
+        }
         let presence = &self.device(id).presence;
         // Code out of sight that keeps a sum on the device also clears it there.
         let is_unseen_sum = side == Side::Host
@@ -202,15 +208,22 @@ impl<'p> Machine<'p> {
             && place.ty.rank() == 0
             && self.is_clearing
             && !presence.tables().flat_map(|table| &table.mappings).any(|mapping| mapping.fresh);
-        let is_absent = presence.is_absent() || is_unseen_sum;
+        let is_matched = self.is_clearing
+            && self
+                .device(id)
+                .stale(side)
+                .0
+                .iter()
+                .any(|it| it.what.zeros && self.geometry().covers(&it.region, region));
+        let changes_nothing = presence.is_absent() || is_unseen_sum || is_matched;
         // Zeros on the device are a start that the host may replace, not a result.
         let consumed =
             side == Side::Device && self.is_clearing && (place.ty.rank() > 0 || self.atoms.is_loop_made(&place.offset));
-        let news = (!is_absent).then(|| Fact {
+        let news = (!changes_nothing).then(|| Fact {
             guard: self.kernel_guard(),
             time: self.tick(),
             region: Rc::new(region.clone()),
-            what: Patch { consumed, ..Patch::new(Cause::Written(self.event(expr.span))) },
+            what: Patch { consumed, zeros: self.is_clearing, ..Patch::new(Cause::Written(self.event(expr.span))) },
         });
         let (device, geometry) = self.device_with_geometry(id);
         device.in_sync = None;

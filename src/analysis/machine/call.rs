@@ -34,6 +34,13 @@ pub struct Call<'p, 'a> {
     pub actuals: &'a [Actual<'p>],
 }
 
+impl Call<'_, '_> {
+    /// Empty if the callee is not a plain name.
+    pub fn name(&self) -> Name {
+        self.expr.base().and_then(Expr::name).unwrap_or_default()
+    }
+}
+
 /// The argument for each parameter, or `None` if the call does not fit.
 pub fn match_arguments<'p, 'a>(body: &Body, actuals: &'a [Actual<'p>]) -> Option<Vec<Option<&'a Actual<'p>>>> {
     let mut matched = vec![None; body.parameters.len()];

@@ -123,6 +123,8 @@ impl<'p> Machine<'p> {
         };
         if was_mapped {
             self.blur(storage.object);
+        } else if !call.expr.base().is_some_and(|it| matches!(it.kind, ExprKind::Member(_, name) if name == "assign")) {
+            self.inherit_values(&old, storage.object);
         }
         if old.target().is_some() && !is_tight {
             self.give_room(&storage);

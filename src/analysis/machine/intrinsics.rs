@@ -185,7 +185,9 @@ impl<'p> Machine<'p> {
                     self.lose_track(block.object);
                     return Some(Term::Value(block.address()));
                 }
-                bytes
+                let block = self.new_block(Storage::Heap, bytes, call.expr.span);
+                self.inherit_values(&old, block.object);
+                return Some(Term::Value(block.address()));
             }
             "free" | "_mm_free" | "cudaFreeHost" => {
                 let old = value(0);

@@ -7,11 +7,12 @@ use super::access::Access;
 use super::memory::Storage;
 use super::private::{Parallel, Private};
 use super::queues::Queue;
-use super::value::Place;
+use super::runtime::Status;
+use super::value::{Place, Term};
 use crate::analysis::device::{Interval, Member, ObjectId, Region, Side, Work};
 use crate::analysis::hazard::{Event, Form, HazardKind, Origin};
 use crate::analysis::symbolic::{Guard, Poly, Time};
-use crate::ir::{ClauseKind, Directive, Expr, Stmt};
+use crate::ir::{ClauseKind, Directive, Expr, ExprKind, Stmt};
 use crate::source::Span;
 
 pub struct Kernel<'p> {
@@ -175,5 +176,23 @@ impl<'p> Machine<'p> {
         };
         known.start = bytes.start.distance(&known.start).map_or(Poly::UNKNOWN, |gap| known.start.plus(gap.min(0)));
         known.end = bytes.end.distance(&known.end).map_or(Poly::UNKNOWN, |gap| known.end.plus(gap.max(0)));
+    }
+
+    /// Some compilers read the bounds of a kernel's outer loops from the device's copy of a record.
+    pub(super) fn check_bound(&mut self, part: &'p Expr) {
+        let is_member = matches!(part.kind, ExprKind::Member(..));
+        let Some(place) = is_member.then(|| self.quietly(|machine| machine.term(part))).and_then(Term::place) else {
+            return;
+        };
+        let region = self.region(&place);
+        if place.ty.is_integral()
+            && matches!(self.lookup(place.object, &region), Status::Present(it) if it.origin.form != Form::Implicit)
+        {
+            let seen = self.outcome.sightings.len();
+            self.touch(Side::Device, &place, &region, Access::Read, part);
+            self.outcome.sightings[seen..]
+                .iter_mut()
+                .for_each(|it| (it.hazard.certain, it.unconditional) = (false, false));
+        }
     }
 }

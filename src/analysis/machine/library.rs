@@ -5,8 +5,15 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::Machine;
+use super::access::Access;
 use super::call::Call;
-use super::value::Term;
+use super::memory::Storage;
+use super::runtime::Status;
+use super::value::{Place, Term};
+use crate::analysis::device::{Region, Side, Work};
+use crate::analysis::hazard::HazardKind;
+use crate::analysis::symbolic::Poly;
+use crate::ir::{Expr, ExprKind};
 pub use crate::project::ArgumentUse as Use;
 
 #[derive(Clone, Copy)]
@@ -84,5 +91,44 @@ impl<'p> Machine<'p> {
         }
         self.state.dead |= effects.is_empty() && !self.side_unknown;
         Some(self.call_described(call, &effects))
+    }
+
+    /// A routine of the table that is given a device address works on the device's copy.
+    pub(super) fn access_by_library(&mut self, place: &Place<'p>, access: Access, call: &Call<'p, '_>, expr: &'p Expr) {
+        let id = place.object;
+        self.last_blind_spot = self.tick();
+        if self.quiet || self.side_unknown || self.object(id).untracked || self.object(id).storage == Storage::Device {
+            return self.device_mut(id).forget_values();
+        }
+        let region = self.region(place);
+        // BLAS may have been given the queue's stream. MPI knows of none.
+        if call.name().get(..4).is_some_and(|it| it.eq_ignore_ascii_case("mpi_")) {
+            let conflicts = if access == Access::Read { &[Work::Write][..] } else { &[Work::Write, Work::Read] };
+            self.check_queues(id, &region, conflicts, None, "given to MPI", (self.symbol_of(expr), expr.span));
+        }
+        self.touch(Side::Device, place, &region, access, expr);
+    }
+
+    /// Reports a mapped array that reaches cuBLAS or cuFFT by its host address.
+    pub(super) fn check_gpu_library(&mut self, call: &Call<'p, '_>) {
+        let name = call.name().to_ascii_lowercase();
+        let computes = name.strip_prefix("cublas").is_some_and(|rest| {
+            rest.starts_with(['s', 'd', 'c', 'z'])
+                && !["set", "create", "destroy"].iter().any(|it| rest.starts_with(it))
+        });
+        if !(computes || name.starts_with("cufftexec")) || self.side_unknown || self.kernel.is_some() {
+            return;
+        }
+        for actual in call.actuals {
+            let is_array = |place: &Place| !place.on_device && place.ty.rank() > 0;
+            let is_scalar =
+                self.in_fortran() && matches!(self.open(actual.slot.clone()).0, Term::Place(it) if it.ty.rank() == 0);
+            let Some(place) = self.buffer(actual, Poly::UNKNOWN, Access::Write).filter(is_array) else { continue };
+            let is_offset = matches!(actual.expr.kind, ExprKind::AddressOf(_));
+            if !is_scalar && !is_offset && matches!(self.lookup(place.object, &Region::ALL), Status::Present(_)) {
+                let kind = HazardKind::WrongAddressSpace { wants_device: true };
+                self.report_at(kind, self.symbol_of(actual.expr), actual.expr.span, place.object);
+            }
+        }
     }
 }

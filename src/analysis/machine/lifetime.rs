@@ -132,6 +132,7 @@ impl<'p> Machine<'p> {
     /// Frees what an address points to, and tells whether that was reported as still mapped.
     pub(super) fn free(&mut self, pointer: &Value<'p>, how: Release, span: Span, operand: Option<&'p Expr>) -> bool {
         let Value::Pointer(place, set) = pointer else { return false };
+        self.object_mut(place.object).freed = self.tick();
         let depth = self.state.path.depth();
         self.assume(*set);
         // Unseen code hides that one setting guards both the mapping and its release.

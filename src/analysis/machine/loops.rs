@@ -99,7 +99,10 @@ impl<'p> Machine<'p> {
                     && ![first, last].into_iter().any(|bound| self.varies_in_kernel(bound));
                 let step = step.as_ref().map_or(Poly::ONE, |step| self.number(step));
                 let (first, last) = (self.number(first), self.number(last));
-                self.quiet = was;
+                let is_hoisted = std::mem::replace(&mut self.quiet, was) && !was;
+                if is_hoisted && let LoopKind::Counted { last, .. } = kind {
+                    last.walk(&mut |part| self.check_bound(part));
+                }
                 Some(Counter { first, last, step, place: self.term(variable).place() })
             }
             LoopKind::Each { range, .. } => {
@@ -307,15 +310,14 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Whether a loop is on its first pass, and this code may run only in later rounds, which the second pass stands for.
-    pub(super) fn may_skip_first_round(&self) -> bool {
+    /// The loop whose first round may pass this code by, and when it began.
+    pub(super) fn round_that_may_skip(&self) -> Option<(LoopId, Time)> {
         let launch = self.kernel.as_ref().map_or(self.clock, |kernel| kernel.began);
-        let is_first = |id| self.rounds.iter().any(|round| round.id == id && !round.is_repeat);
+        let outermost = self.rounds.iter().find(|round| round.id != LoopId::MAX && round.began < launch)?;
         let mut choices = self.state.path.choices(0).filter(|it| !self.atoms.is_elementwise(it.atom));
-        let is_new =
-            self.rounds.iter().find(|round| round.id != LoopId::MAX).is_some_and(|outermost| !outermost.is_repeat);
-        (is_new && self.rounds.iter().any(|round| round.began < launch && round.ragged))
-            || choices.any(|it| self.atoms.is_running(it.atom) && is_first(self.atoms.varies_in(it.atom)))
+        let may_skip = self.rounds.iter().any(|round| round.began < launch && round.ragged)
+            || choices.any(|it| self.atoms.is_running(it.atom));
+        may_skip.then_some((outermost.id, outermost.began))
     }
 
     /// Whether an expression names the variable of a loop in the running kernel.

@@ -62,6 +62,8 @@ pub struct Object<'p> {
     pub summary: bool,
     /// When the program last wrote any of it.
     pub changed: Time,
+    /// When the program last freed it, on any path.
+    pub freed: Time,
     /// The condition that the pointer or allocatable which leads to it is set. Any use implies it.
     pub exists: Option<Literal>,
     pub cells: Vec<CellId>,
@@ -119,6 +121,7 @@ impl<'p> Machine<'p> {
             dead: false,
             summary: false,
             changed: 0,
+            freed: 0,
             exists: None,
             cells: Vec::new(),
         };

@@ -34,6 +34,7 @@ mod predict;
 mod private;
 mod queues;
 mod reach;
+mod regrowth;
 mod runtime;
 mod sections;
 mod spell;
@@ -112,7 +113,7 @@ struct Machine<'p> {
     /// The time of the last call that was not followed, or access from an unknown side.
     last_blind_spot: Time,
     steps: usize,
-    provisional: Provisional,
+    provisional: Provisional<'p>,
     outcome: Outcome,
 }
 

@@ -176,6 +176,7 @@ impl<'p> Machine<'p> {
 
     fn disturb_arguments(&mut self, call: &Call<'p, '_>) {
         self.last_blind_spot = self.tick();
+        self.provisional.receives.clear();
         for actual in call.actuals {
             let by_reference =
                 self.in_fortran() || !matches!(&actual.slot, Term::Place(Place { ty: Ty::Pointer(_), .. }));
@@ -188,8 +189,9 @@ impl<'p> Machine<'p> {
     /// A call of something outside the project, which can reach only what it is given.
     pub(super) fn call_outside(&mut self, call: &Call<'p, '_>) -> Term<'p> {
         if !self.quiet {
+            self.check_gpu_library(call);
             self.disturb_arguments(call);
-            let name = call.expr.base().and_then(Expr::name).map(|name| name.to_ascii_lowercase()).unwrap_or_default();
+            let name = call.name().to_ascii_lowercase();
             let has_message = matches!(call.actuals, [Actual { slot: Term::Value(Value::Text(_)), .. }]);
             self.state.dead |= has_message && name.contains("abort") && !self.side_unknown;
             if ["sync", "wait"].iter().any(|hint| name.contains(hint)) {
@@ -233,6 +235,12 @@ impl<'p> Machine<'p> {
         if call.actuals.iter().any(|it| it.keyword.is_some()) {
             return self.call_outside(call);
         }
+        let name = call.name();
+        if name.get(..8).is_some_and(|it| it.eq_ignore_ascii_case("mpi_wait") || it.eq_ignore_ascii_case("mpi_test")) {
+            for (place, expr) in std::mem::take(&mut self.provisional.receives) {
+                self.store(&place, Value::Unknown, expr, true);
+            }
+        }
         let effect = |index: usize| effects.get(index).or(effects.last()).copied().unwrap_or_default();
         for access in [Access::Read, Access::Write] {
             for (index, actual) in call.actuals.iter().enumerate() {
@@ -250,10 +258,12 @@ impl<'p> Machine<'p> {
                 }
                 // MPI and BLAS may take device addresses. The routines that count bytes are libc's, which do not.
                 if (place.on_device || self.object(place.object).storage == Storage::Device) && bytes_from.is_none() {
-                    self.last_blind_spot = self.tick();
-                    self.device_mut(place.object).forget_values();
+                    self.access_by_library(&place, access, call, actual.expr);
                 } else if access == Access::Write {
                     self.store(&place, Value::Unknown, actual.expr, true);
+                    if index == 0 && name.eq_ignore_ascii_case("mpi_irecv") && !self.side_unknown {
+                        self.provisional.receives.push((place, actual.expr));
+                    }
                 } else {
                     self.access(&place, access, actual.expr);
                 }

@@ -49,6 +49,9 @@ impl<'p> Machine<'p> {
         // A wait in a loop over queues covers them all, as does one on a number that is not understood.
         let awaited = |work: &Pending| numbers.is_empty() || queues.iter().any(|queue| work.may_precede(&queue.number));
         match waiter {
+            None if !queues.is_empty() && self.spare_rotating_work(&queues) => {
+                self.drop_pending(|work| awaited(work) && work.unawaited == 0)
+            }
             None => self.drop_pending(awaited),
             Some(_) if self.state.pending.0.is_empty() => {}
             Some(waiter) => {
@@ -93,6 +96,7 @@ impl<'p> Machine<'p> {
             event: event(self),
             queue: queue.span,
             is_orphan: false,
+            unawaited: self.atoms.period(&queue.number).and_then(Poly::constant).unwrap_or(0),
         };
         let fact = Fact { guard: self.kernel_guard(), time: self.tick(), region: Rc::new(region.clone()), what };
         Rc::make_mut(&mut self.state.pending).push(fact);
@@ -118,7 +122,9 @@ impl<'p> Machine<'p> {
                 return None;
             }
             // Parts of an array often go to different queues, by indices that the hull does not tell apart.
-            let is_chunked = work.queues[0].constant().is_none() && self.atoms.is_loop_made(&work.queues[0]);
+            let is_beside = queue.is_some_and(|it| it.number.distance(&work.queues[0]).is_some())
+                && region.bytes == fact.region.bytes;
+            let is_chunked = self.atoms.is_loop_made(&work.queues[0]) && !is_beside;
             let verdict = fact.guard.verdict(&self.state.path, &self.atoms);
             let (a, b) = (region, &*fact.region);
             let interleave = (a.sparse || b.sparse)
@@ -176,5 +182,20 @@ impl<'p> Machine<'p> {
             let pending = Rc::make_mut(&mut self.state.pending).0.iter_mut();
             pending.filter(|fact| fact.what.object == object).for_each(|fact| fact.what.is_orphan = true);
         }
+    }
+
+    /// Work that a finished loop dealt out to several queues needs a wait for each. Tells whether some is left.
+    fn spare_rotating_work(&mut self, awaited: &[Queue]) -> bool {
+        let is_over =
+            |work: &Pending| work.unawaited > 0 && !work.queues[0].atoms().any(|it| self.atoms.is_running(it));
+        if self.state.pending.0.iter().all(|fact| fact.what.unawaited == 0) {
+            return false;
+        }
+        let is_plain = awaited.iter().all(|queue| queue.number.constant().is_some());
+        for fact in &mut Rc::make_mut(&mut self.state.pending).0 {
+            let is_counted = is_plain && is_over(&fact.what) && fact.what.queues.len() == 1;
+            fact.what.unawaited = if is_counted { (fact.what.unawaited - awaited.len() as i64).max(0) } else { 0 };
+        }
+        true
     }
 }

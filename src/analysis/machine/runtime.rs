@@ -330,6 +330,11 @@ impl<'p> Machine<'p> {
             (Moves::Never, _) => {}
             _ => self.transfer(item, Side::Host, moves, queue),
         }
+        // The hull of a kernel's writes may reach outside the mapping, but the writes did not.
+        if moves == Moves::Always && matches!(&status, Status::Present(mapping) if mapping.region == item.region) {
+            let stale = self.device_mut(id).stale_mut(Side::Host);
+            stale.0.retain(|fact| !fact.what.missed.as_ref().is_some_and(|it| Arc::ptr_eq(&it.origin, &item.origin)));
+        }
         if released == Moves::Always && item.origin.form != Form::Implicit {
             self.check_queues(
                 id,

@@ -108,7 +108,7 @@ impl<'p> Machine<'p> {
         let mut changed = self.state.cells.differences(&other.cells);
         changed.retain(|&id| !self.objects[self.cells[id as usize].object as usize].dead);
         let mut joined = Vec::with_capacity(changed.len());
-        let mine = self.state.cells.clone();
+        let (mine, mut merged) = (self.state.cells.clone(), Vec::new());
         for id in changed {
             let (a, b) = (mine.get(id), other.cells.get(id));
             let cell = &self.cells[id as usize];
@@ -121,7 +121,9 @@ impl<'p> Machine<'p> {
                 }
                 _ => {
                     let (a, b) = (self.held(&mine, id), self.held(&other.cells, id));
-                    Some(Rc::new(Slot { value: self.either(a, b, guards), time: self.clock }))
+                    let value =
+                        self.regrown(&a, &b, other, guards, &mut merged).unwrap_or_else(|| self.either(a, b, guards));
+                    Some(Rc::new(Slot { value, time: self.clock }))
                 }
             };
             joined.push((id, slot));

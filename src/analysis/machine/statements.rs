@@ -4,6 +4,7 @@ use super::Machine;
 use super::access::Access;
 use super::memory::Storage;
 use super::value::{Place, Term, Ty, Value};
+use crate::analysis::link::Entity;
 use crate::ir::{Argument, Expr, ExprKind, FlawKind, Stmt, StmtKind, Type, Variable};
 use crate::source::Span;
 
@@ -80,6 +81,13 @@ impl<'p> Machine<'p> {
         match &item.kind {
             ExprKind::Other(_) | ExprKind::List(_) => {
                 self.on_unknown_side(|machine| item.each_child(&mut |part| machine.read_into(part)))
+            }
+            ExprKind::Name(name) if let Entity::Group(members, home) = self.linker.lookup(self.frame().home, *name) => {
+                for &member in members {
+                    let term = self.in_home(home, |machine| machine.known_name(member));
+                    let place = term.and_then(|term| self.open(term).0.place());
+                    place.into_iter().for_each(|place| self.store(&place, Value::Unknown, item, true));
+                }
             }
             _ => self.term(item).place().into_iter().for_each(|place| self.store(&place, Value::Unknown, item, true)),
         }

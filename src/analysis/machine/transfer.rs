@@ -27,6 +27,9 @@ impl<'p> Machine<'p> {
             self.clobber_links(item, to);
         }
         let time = self.tick();
+        if to == Side::Device {
+            self.note_values(id);
+        }
         self.judge_waste(item, to, is_sure, time);
         // An implicit copy of what the kernel only reads, or NVHPC makes private, races with nothing that matters.
         let is_scratch = item.storage == Storage::Record && self.in_fortran();

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::memory::CellId;
 use super::state::State;
 use super::value::Place;
@@ -25,8 +27,14 @@ pub struct Recurrence {
 }
 
 #[derive(Default)]
-pub struct Provisional {
+pub struct Provisional<'p> {
     pub recurrences: Vec<Recurrence>,
+    /// Reads of unset data that only later rounds of a loop may make: the data, the loop, the time and the sighting.
+    pub first_reads: Vec<(ObjectId, LoopId, Time, usize)>,
+    /// When each object last got values on the device, on any path.
+    pub last_set: FxHashMap<ObjectId, Time>,
+    /// The buffers of receives that nothing has waited for.
+    pub receives: Vec<(Place<'p>, &'p Expr)>,
     /// Storage freed while mapped, which is harmless unless the program maps something afterwards.
     pub freed: Vec<Hazard>,
     /// The pointers and allocatables that a clause named while they had no storage.
@@ -38,9 +46,9 @@ pub struct Provisional {
     /// The handle whose storage was just reported as freed while mapped.
     pub reallocating: Option<CellId>,
     /// When each operand last moved each object.
-    pub last_moved: rustc_hash::FxHashMap<(TransferKey, ObjectId), Time>,
+    pub last_moved: FxHashMap<(TransferKey, ObjectId), Time>,
     /// When device code last used each object.
-    pub last_used: rustc_hash::FxHashMap<ObjectId, Time>,
+    pub last_used: FxHashMap<ObjectId, Time>,
     /// The transfers so far, in order.
     pub transfers: Vec<TransferKey>,
 }
@@ -197,6 +205,15 @@ impl<'p> Machine<'p> {
                 }
                 return;
             }
+        }
+    }
+
+    /// Notes that the device copy gets values, which an earlier round may have given to a read in this loop.
+    pub(super) fn note_values(&mut self, id: ObjectId) {
+        let launch = self.kernel.as_ref().map_or(self.clock, |kernel| kernel.began);
+        self.provisional.last_set.insert(id, self.clock);
+        for &(object, pass, time, sighting) in &self.provisional.first_reads {
+            self.outcome.sightings[sighting].withdrawn |= object == id && time < launch && self.atoms.is_active(pass);
         }
     }
 }

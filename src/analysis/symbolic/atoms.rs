@@ -147,6 +147,19 @@ impl Atoms {
         steps.min_by_key(|step| step.constant().map_or(u64::MAX, i64::unsigned_abs))
     }
 
+    /// Whether a test is of the kind `step % 100 == 0`.
+    pub fn is_periodic(&self, test: Atom) -> bool {
+        matches!(self.meaning(test), Meaning::IsZero(poly) if self.period(poly).is_some())
+    }
+
+    /// The divisor, if the value is a remainder of a loop's variable.
+    pub fn period(&self, poly: &Poly) -> Option<&Poly> {
+        match self.meaning(poly.single()?.0) {
+            Meaning::Applied("%", dividend, divisor) if self.is_loop_made(dividend) => Some(divisor),
+            _ => None,
+        }
+    }
+
     pub fn enter_loop(&mut self, began: Time) -> LoopId {
         self.passes.push(Pass { parent: self.current, began, active: true, has_directives: false });
         self.current = (self.passes.len() - 1) as LoopId;

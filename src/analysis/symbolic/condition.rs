@@ -197,7 +197,8 @@ impl Path {
     /// Keeps what two meeting paths share, and returns what set each apart.
     pub fn meet(&mut self, other: &Path, now: Time, atoms: &mut Atoms) -> [Guard; 2] {
         let shared = self.0.iter().zip(&other.0).take_while(|(a, b)| a.literal == b.literal).count();
-        let since = self.0.get(shared).or(other.0.get(shared)).map_or(now, |step| step.time);
+        let since =
+            self.0.get(shared).into_iter().chain(other.0.get(shared)).map(|step| step.time).min().unwrap_or(now);
         let apart = |path: &Path| path.choices(shared).take(MAX_GUARD + 1).collect::<SmallVec<[Literal; 2]>>();
         let (mut mine, mut theirs) = (apart(self), apart(other));
         for _ in 0..2 {
@@ -296,15 +297,19 @@ impl Guard {
         if open.is_empty() {
             return Verdict::Certain;
         }
+        // Which round a loop is in has nothing to do with a setting.
+        let is_timeless = open.iter().all(|it| !atoms.is_from_loop(it.atom));
         let chosen_since = |step: &Step| {
-            step.time >= self.since
+            !(is_timeless && atoms.is_periodic(step.literal.atom))
+                && step.time >= self.since
                 && !step.required
                 && !atoms.is_elementwise(step.literal.atom)
                 && !self.literals.contains(&step.literal)
         };
         // A cure that depends on the iteration, or on two things, is usually meant to match its use.
-        let intricate =
-            self.undone_elsewhere && (open.len() > 1 || atoms.is_from_loop(open[0].atom) || atoms.is_excused(open[0]));
+        let is_now_and_then = atoms.is_periodic(open[0].atom) && atoms.is_running(open[0].atom);
+        let intricate = self.undone_elsewhere
+            && (open.len() > 1 || (atoms.is_from_loop(open[0].atom) && !is_now_and_then) || atoms.is_excused(open[0]));
         if intricate || path.recent().any(chosen_since) { Verdict::Doubtful } else { Verdict::Plausible }
     }
 }
