@@ -270,6 +270,8 @@ pub enum Why {
 pub enum Doubt {
     /// It lies in one arm of this test of a setting, and the other arm works on the device.
     Variant(Span),
+    /// It needs one outcome of a test in a callee.
+    Setting,
     /// So much of the program's data is never mapped that it must rely on managed memory.
     Managed,
     /// It needs a build without the macro that turns GPU support on.

@@ -53,6 +53,8 @@ fn operator(text: &str, fortran: bool) -> Option<(BinaryOp, u8)> {
         "&" if !fortran => (BinaryOp::BitAnd, 4),
         "|" if !fortran => (BinaryOp::BitOr, 4),
         "^" if !fortran => (BinaryOp::Other, 4),
+        ".eqv." => (BinaryOp::Equal, 1),
+        ".neqv." => (BinaryOp::NotEqual, 1),
         "==" | ".eq." => (BinaryOp::Equal, 6 + u8::from(fortran)),
         "!=" | "/=" | ".ne." => (BinaryOp::NotEqual, 6 + u8::from(fortran)),
         "<" | ".lt." => (BinaryOp::Less, COMPARISON),

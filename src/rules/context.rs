@@ -38,6 +38,9 @@ impl Context<'_> {
                     .severity(Severity::Note)
                     .see(test, "the other branch of this works on the device")
                     .note("this does no harm if the program refuses that setting"),
+                Some(Doubt::Setting) => {
+                    found.severity(Severity::Note).note("this does no harm if the program rules that branch out")
+                }
                 Some(Doubt::Managed) => found
                     .severity(Severity::Note)
                     .note("the program seems to rely on managed memory; if so, set `memory = \"managed\"`"),

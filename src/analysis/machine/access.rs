@@ -113,7 +113,7 @@ impl<'p> Machine<'p> {
         let (id, geometry) = (place.object, self.geometry());
         let device = self.device(id);
         let stale = device.stale(side).0.iter().rev().find_map(|fact| {
-            let verdict = fact.guard.verdict(&self.path_to(id), &self.atoms);
+            let verdict = fact.guard.verdict_on(fact.time, &self.path_to(id), &self.atoms);
             (verdict >= Verdict::Plausible && geometry.meets(region, &fact.region, fact.what.remnant))
                 .then(|| (fact.clone(), verdict))
         });
@@ -162,9 +162,16 @@ impl<'p> Machine<'p> {
         };
         hazard.certain &= !is_scratch && is_sure && self.is_dense(region, &fact.region);
         self.locate(&mut hazard, &source, place);
+        self.doubt_distant_branch(&mut hazard, &source);
         hazard.certain &= first_round.is_none();
         let sighting = self.report(hazard);
-        self.provisional.first_reads.extend(first_round.map(|(pass, _)| (id, pass, self.clock, sighting)));
+        // Where the kernel itself makes the choice, its own write serves the next round.
+        let time = if self.kernel_guard().is_empty() { self.clock } else { 0 };
+        self.provisional.first_reads.extend(first_round.map(|(pass, _)| (id, pass, time, sighting)));
+        // The cell holds the other side's value.
+        if place.ty.is_integral() {
+            self.wipe(id, place.member);
+        }
         let pass = self.atoms.loop_of(&place.offset).max(if region.is_known() { 0 } else { self.atoms.current() });
         if pass != 0 {
             let is_first_stale =

@@ -1,6 +1,7 @@
 //! `if` statements, and what their form says of how seriously to take each arm.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use super::Machine;
 use super::memory::Storage;
 use super::value::{Term, Ty};
 use crate::analysis::device::ObjectId;
-use crate::analysis::hazard::Doubt;
+use crate::analysis::hazard::{Doubt, Event, Hazard};
 use crate::analysis::symbolic::{Literal, Test, Time};
 use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::source::Span;
@@ -110,5 +111,16 @@ impl<'p> Machine<'p> {
             _ => {}
         });
         is_pure.then_some(inputs)
+    }
+
+    /// A cause under a setting in another procedure may be a variant that unseen code refuses.
+    pub(super) fn doubt_distant_branch(&self, hazard: &mut Hazard, cause: &Event) {
+        let is_near = |branch: &Span| {
+            self.frames.iter().filter_map(|it| it.routine).any(|it| it.procedure.span.contains(*branch))
+        };
+        let is_elsewhere = cause.trail.as_ref().map(Arc::as_ptr) != hazard.at.trail.as_ref().map(Arc::as_ptr);
+        if self.globals.disturbed && is_elsewhere {
+            hazard.doubt = hazard.branch.filter(|branch| !is_near(branch)).map(|_| Doubt::Setting);
+        }
     }
 }

@@ -242,6 +242,12 @@ impl<'p> Machine<'p> {
             return result;
         }
         let [a, b] = operands.map(|(operand, term)| self.load(term, operand));
+        // `flag == .true.` is the test `flag`.
+        let a = if matches!(right.kind, ExprKind::Bool(_)) && matches!(a, Value::Number(_)) {
+            Value::Number(self.truth(&a).number())
+        } else {
+            a
+        };
         Term::Value(self.combine(op, a, b))
     }
 

@@ -102,9 +102,8 @@ impl<'p> Machine<'p> {
         }
         let region = self.region(place);
         // BLAS may have been given the queue's stream. MPI knows of none.
-        if call.name().get(..4).is_some_and(|it| it.eq_ignore_ascii_case("mpi_")) {
-            let conflicts = if access == Access::Read { &[Work::Write][..] } else { &[Work::Write, Work::Read] };
-            self.check_queues(id, &region, conflicts, None, "given to MPI", (self.symbol_of(expr), expr.span));
+        if call.name().get(..4).is_some_and(|it| it.eq_ignore_ascii_case("mpi_")) && place.offset == Poly::ZERO {
+            self.check_queues(id, &region, &[Work::Write], None, "given to MPI", (self.symbol_of(expr), expr.span));
         }
         self.touch(Side::Device, place, &region, access, expr);
     }

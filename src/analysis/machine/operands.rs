@@ -111,8 +111,9 @@ impl<'p> Machine<'p> {
 
     fn common_members(&mut self, operand: &Operand) -> Vec<Place<'p>> {
         let scope = self.frame().home.scope();
-        let members =
-            scope.into_iter().flat_map(|it| &it.variables).filter(|it| it.common.map(|it| it.0) == operand.expr.name());
+        let members = scope.into_iter().flat_map(|it| &it.variables).filter(|it| {
+            it.common.zip(operand.expr.name()).is_some_and(|((block, _), name)| block.eq_ignore_ascii_case(&name))
+        });
         members.filter_map(|member| self.name(member.name, member.span).place()).collect()
     }
 

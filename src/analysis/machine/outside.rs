@@ -258,7 +258,10 @@ impl<'p> Machine<'p> {
                 }
                 // MPI and BLAS may take device addresses. The routines that count bytes are libc's, which do not.
                 if (place.on_device || self.object(place.object).storage == Storage::Device) && bytes_from.is_none() {
-                    self.access_by_library(&place, access, call, actual.expr);
+                    // What it both reads and writes, it may well only write: `beta = 0`, a broadcast.
+                    if uses != Use::ReadWrite || access == Access::Write {
+                        self.access_by_library(&place, access, call, actual.expr);
+                    }
                 } else if access == Access::Write {
                     self.store(&place, Value::Unknown, actual.expr, true);
                     if index == 0 && name.eq_ignore_ascii_case("mpi_irecv") && !self.side_unknown {

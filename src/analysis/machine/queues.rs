@@ -162,12 +162,13 @@ impl<'p> Machine<'p> {
             .map(|span| self.linker.project.files.snippet(span).to_owned());
         let text = text.or_else(|| work.queues[0].constant().filter(|it| *it != NO_VALUE).map(|it| it.to_string()));
         let mut hazard = self.hazard(
-            HazardKind::MissingWait { work: work.event, queue: text, action: action.into() },
+            HazardKind::MissingWait { work: work.event.clone(), queue: text, action: action.into() },
             symbol,
             span,
             None,
         );
         self.qualify(&mut hazard, &guard, verdict);
+        self.doubt_distant_branch(&mut hazard, &work.event);
         // Drivers read pageable memory before an upload returns, so only pinned memory races with the host.
         hazard.certain &= work.queues[0].constant().is_some() && (work.work != Work::Upload || self.kernel.is_some());
         self.report(hazard);

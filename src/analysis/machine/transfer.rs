@@ -10,6 +10,7 @@ use crate::analysis::device::{Cause, Fact, Patch, Side, Work};
 use crate::analysis::hazard::{Form, HazardKind, Missed, Why};
 use crate::analysis::prediction::{Moves, Storage};
 use crate::analysis::symbolic::Time;
+use crate::analysis::symbolic::Verdict;
 use crate::ir::DirectiveKind;
 
 /// Moving less than this again and again costs little beside the launches.
@@ -42,11 +43,15 @@ impl<'p> Machine<'p> {
         let is_exact = self.is_exact(item);
         let is_refresh =
             origin.directive_kind == DirectiveKind::Update || item.modifiers.always_in || item.modifiers.always_out;
+        let path = self.path_to(id).into_owned();
         let (device, geometry) = self.device_with_geometry(id);
         let mut spread = Vec::new();
         device.stale_mut(to.other()).0.retain(|fact| {
             if !geometry.meets(&item.region, &fact.region, fact.what.remnant) || !item.region.is_known() {
                 return is_sure || geometry.disjoint(&item.region, &fact.region) || to == Side::Host;
+            }
+            if fact.guard.verdict_on(fact.time, &path, geometry.atoms) < Verdict::Plausible {
+                return true;
             }
             let Patch { cause, missed, consumed, .. } = &fact.what;
             let cause = match (cause, missed) {

@@ -285,6 +285,23 @@ impl Guard {
         self.undone_elsewhere && path.choices(0).all(|choice| self.literals.iter().all(|it| it.atom != choice.atom))
     }
 
+    /// The verdict on a fact that arose at `time`. What each round of a loop spoils is not mended by every hundredth.
+    pub fn verdict_on(&self, time: Time, path: &Path, atoms: &Atoms) -> Verdict {
+        let is_periodic = self.single().is_some_and(|it| atoms.is_periodic(it.atom) && !it.holds);
+        match self.verdict(path, atoms) {
+            Verdict::Doubtful
+                if is_periodic
+                    && atoms.changed_in_loop(time)
+                    && !path
+                        .recent()
+                        .any(|it| !it.required && it.time >= self.since && !atoms.is_elementwise(it.literal.atom)) =>
+            {
+                Verdict::Plausible
+            }
+            verdict => verdict,
+        }
+    }
+
     pub fn verdict(&self, path: &Path, atoms: &Atoms) -> Verdict {
         let mut open: SmallVec<[Literal; 4]> = SmallVec::new();
         for &literal in &self.literals {
@@ -307,9 +324,9 @@ impl Guard {
                 && !self.literals.contains(&step.literal)
         };
         // A cure that depends on the iteration, or on two things, is usually meant to match its use.
-        let is_now_and_then = atoms.is_periodic(open[0].atom) && atoms.is_running(open[0].atom);
-        let intricate = self.undone_elsewhere
-            && (open.len() > 1 || (atoms.is_from_loop(open[0].atom) && !is_now_and_then) || atoms.is_excused(open[0]));
+
+        let intricate =
+            self.undone_elsewhere && (open.len() > 1 || atoms.is_from_loop(open[0].atom) || atoms.is_excused(open[0]));
         if intricate || path.recent().any(chosen_since) { Verdict::Doubtful } else { Verdict::Plausible }
     }
 }
