@@ -11,9 +11,9 @@ use super::machine::{self, Start};
 use super::outcome::Outcome;
 use super::prediction::Prediction;
 use super::readings::{Readings, Source};
+use super::residents::Residents;
 use super::roots::{Plan, Root};
 use super::{Analysis, coverage};
-use crate::ir::Name;
 use crate::project::Project;
 use crate::source::Span;
 
@@ -42,8 +42,7 @@ pub struct Run {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memo {
     readings: Readings,
-    /// The globals and `COMMON` blocks that some `declare` of the project names.
-    declared: FxHashSet<Name>,
+    residents: Residents,
 }
 
 /// A first look at an edit that takes long to follow through the project.
@@ -146,11 +145,11 @@ impl Analyzer {
 
     fn take_in_edits(&mut self, project: &Project) -> Plan {
         let losses = self.catalog.update(project, &std::mem::take(&mut self.edits));
-        let Memo { readings, declared } = &mut self.memo;
+        let Memo { readings, residents } = &mut self.memo;
         readings.forget(&losses);
         let plan = Plan::new(project, &self.catalog, readings);
-        let names = readings.holdings(&plan.sources).flat_map(|holding| &holding.declared).copied().collect();
-        let is_redeclared = std::mem::replace(declared, names) != *declared;
+        let names = readings.holdings(&plan.sources).map(|holding| &holding.residents).collect();
+        let is_redeclared = std::mem::replace(residents, names) != *residents;
         let keys: FxHashSet<RunKey> = plan.roots.iter().map(key).collect();
         self.runs.retain(|key, run| {
             run.is_stale |= is_redeclared || losses.void(&run.outcome.needs);
@@ -181,7 +180,7 @@ impl Analyzer {
         let linker = Linker::new(project, &self.catalog, configuration, routine, is_interrupted);
         let mut outcome = match routine.body().syntax_error {
             Some(_) => Outcome { needs: linker.needs(), ..Outcome::default() },
-            None => machine::run(linker, &self.memo.declared, routine, root.start),
+            None => machine::run(linker, &self.memo.residents, routine, root.start),
         };
         outcome.sightings.shrink_to_fit();
         let sites = if self.predicts { outcome.sites } else { FxHashMap::default() };

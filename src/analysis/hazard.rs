@@ -202,6 +202,10 @@ pub enum HazardKind {
         transfer: Arc<Origin>,
         on_host: bool,
     },
+    /// An `enter data copyin` of an array that is mapped where it is allocated.
+    Unsent {
+        origin: Arc<Origin>,
+    },
     MissingWait {
         work: Event,
         queue: Option<String>,

@@ -10,6 +10,7 @@ mod machine;
 mod outcome;
 pub mod prediction;
 mod readings;
+mod residents;
 mod roots;
 mod store;
 mod symbolic;

@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::link::{Catalog, Loaded, Losses, Routine};
-use crate::ir::{
-    ClauseKind, Digest, Directive, DirectiveKind, Flaw, Module, Name, Procedure, Scope, StmtKind, walk_statements, word,
-};
+use super::residents::Residents;
+use crate::ir::{Digest, Directive, Flaw, Module, Name, Procedure, Scope, StmtKind, walk_statements, word};
 use crate::project::Project;
 use crate::source::{Configuration, FileId, Language, Span};
 
@@ -79,8 +78,7 @@ pub struct Holding {
     /// Those that parsed.
     pub directives: Vec<Arc<Directive>>,
     pub flaws: Vec<Flaw>,
-    /// The globals and `COMMON` blocks that its `declare`s name, and the module that holds those.
-    pub declared: Vec<Name>,
+    pub residents: Residents,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -170,13 +168,13 @@ impl<'p> Piece<'p> {
     fn holding(self) -> Holding {
         match self {
             Self::Module(module) => {
-                let mut holding = Holding::new(&module.directives, &module.body.scope, &module.body.flaws);
-                holding.declared.extend((!holding.declared.is_empty()).then_some(module.name));
-                holding
+                let residents = Residents::of_scope(&module.body.scope, Some(module.name));
+                Holding::new(&module.directives, &module.body.scope, &module.body.flaws, residents)
             }
             Self::Procedure(procedure) => {
                 let body = &*procedure.body;
-                let mut holding = Holding::new(&procedure.directives, &body.scope, &body.flaws);
+                let mut holding =
+                    Holding::new(&procedure.directives, &body.scope, &body.flaws, Residents::of_procedure(body));
                 walk_statements(&body.statements, &mut |statement| {
                     if let StmtKind::Directive(directive) | StmtKind::Construct { directive, .. } = &statement.kind {
                         holding.directives.push(directive.clone());
@@ -189,16 +187,14 @@ impl<'p> Piece<'p> {
 }
 
 impl Holding {
-    fn new(spans: &[Span], scope: &Scope, flaws: &[Flaw]) -> Self {
-        let declares = scope.directives.iter().filter(|it| it.kind == DirectiveKind::Declare);
-        let lasting = declares.flat_map(|it| it.operands()).filter(|(clause, _)| clause.kind != ClauseKind::Present);
+    fn new(spans: &[Span], scope: &Scope, flaws: &[Flaw], residents: Residents) -> Self {
         Self {
             procedure: None,
             has_syntax_error: false,
             spans: spans.to_vec(),
             directives: scope.directives.clone(),
             flaws: flaws.to_vec(),
-            declared: lasting.filter_map(|(_, operand)| operand.expr.root().name()).collect(),
+            residents,
         }
     }
 }

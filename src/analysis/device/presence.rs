@@ -128,6 +128,11 @@ impl Presence {
         }
     }
 
+    /// Each table is what its own branch made, not what another branch failed to change.
+    pub fn take_as_new(&mut self) {
+        self.0.iter_mut().for_each(|it| it.guard.undone_elsewhere = false);
+    }
+
     pub fn is_mapped(&self) -> bool {
         self.tables().any(|table| !table.mappings.is_empty())
     }

@@ -10,7 +10,7 @@ use super::Machine;
 use super::memory::Storage;
 use super::value::{Term, Ty};
 use crate::analysis::device::ObjectId;
-use crate::analysis::hazard::{Doubt, Event, Hazard};
+use crate::analysis::hazard::{Doubt, Event, Hazard, HazardKind};
 use crate::analysis::symbolic::{Literal, Test, Time};
 use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::source::Span;
@@ -119,7 +119,8 @@ impl<'p> Machine<'p> {
             self.frames.iter().filter_map(|it| it.routine).any(|it| it.procedure.span.contains(*branch))
         };
         let is_elsewhere = cause.trail.as_ref().map(Arc::as_ptr) != hazard.at.trail.as_ref().map(Arc::as_ptr);
-        if self.globals.disturbed && is_elsewhere {
+        // Device code is what the program was ported for, so it is not in doubt.
+        if self.globals.disturbed && is_elsewhere && !matches!(hazard.kind, HazardKind::StaleHost { .. }) {
             hazard.doubt = hazard.branch.filter(|branch| !is_near(branch)).map(|_| Doubt::Setting);
         }
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Machine;
 use super::memory::Storage;
+use super::operands::Item;
 use super::value::Place;
 use crate::analysis::device::ObjectId;
 use crate::analysis::hazard::{Doubt, HazardKind, Release, Whereabouts};
@@ -176,6 +177,32 @@ impl<'p> Machine<'p> {
                     hazard.doubt = Some(Doubt::CpuBuild);
                 }
             }
+        }
+    }
+
+    /// Reports an `enter data copyin` that is meant to send new values of an array which was mapped with its allocation.
+    pub(super) fn check_refresh(&mut self, item: &Item<'p>) {
+        let (id, object) = (item.place.object, self.object(item.place.object));
+        let is_global =
+            item.place.via.is_some_and(|via| via.is_variable && self.object(via.object).storage == Storage::Global);
+        let is_resident = is_global
+            && object.storage == Storage::Foreign
+            && !object.untracked
+            && self.residents.entered.contains(&object.name);
+        if is_resident
+            && item.uploads
+            && !item.modifiers.always_in
+            && self.device(id).released.is_none()
+            && self.frame().is_root
+        {
+            let mut hazard = self.hazard(
+                HazardKind::Unsent { origin: item.origin.clone() },
+                item.origin.symbol,
+                item.origin.event.span,
+                Some(id),
+            );
+            hazard.certain = false;
+            self.report(hazard);
         }
     }
 }

@@ -236,7 +236,7 @@ impl<'p> Machine<'p> {
     /// A constant table needs no `declare` in a routine, but a kernel still copies it.
     fn is_constant_array(&self, place: &Place<'p>) -> bool {
         place.ty.rank() > 0
-            && !self.declared.contains(&self.object(place.object).name)
+            && !self.residents.declared.contains(&self.object(place.object).name)
             && self.object(place.object).storage == Storage::Global
     }
 

@@ -226,9 +226,17 @@ impl<'p> Machine<'p> {
         }
         let id = self.intern_cell(place.object, place.member, Index::Any, &place.ty);
         if !fixed.is_empty() {
-            let targets: Vec<_> = fixed.into_iter().filter_map(|cell| self.known_target(cell)).collect();
-            targets.into_iter().for_each(|target| self.lose_track(target));
-            self.set(id, Value::Unknown);
+            let targets: Vec<_> = fixed.iter().filter_map(|&cell| self.known_target(cell)).collect();
+            // Buffers that are used in turn, and mapped alike, are told of by the first.
+            let first = self.held(&self.state.cells.clone(), fixed[0]);
+            let is_alike =
+                targets.len() == fixed.len() && targets.iter().all(|&it| self.device(it).presence.is_mapped());
+            targets.iter().skip(usize::from(is_alike)).for_each(|&target| self.lose_track(target));
+            if is_alike {
+                self.device_mut(targets[0]).forget_values();
+                self.object_mut(targets[0]).summary = true;
+            }
+            self.set(id, if is_alike { first } else { Value::Unknown });
         }
         id
     }

@@ -47,7 +47,7 @@ mod witness;
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use self::frame::{Frame, Jump};
 use self::kernel::Kernel;
@@ -60,8 +60,9 @@ use self::witness::Provisional;
 use super::device::{DeviceState, Fields, Geometry, Member, ObjectId};
 use super::link::{Linker, Routine};
 use super::outcome::Outcome;
+use super::residents::Residents;
 use super::symbolic::{Atom, Atoms, Poly, Time};
-use crate::ir::{Directive, Expr, Name};
+use crate::ir::{Directive, Expr};
 use crate::source::Span;
 
 /// How a run begins.
@@ -76,8 +77,7 @@ pub enum Start {
 struct Machine<'p> {
     start: Start,
     linker: Linker<'p>,
-    /// The variables and `COMMON` blocks in any `declare` of the project.
-    declared: &'p FxHashSet<Name>,
+    residents: &'p Residents,
     /// Expressions that stand for calls which the source does not spell out.
     markers: &'p boxcar::Vec<Expr>,
     atoms: Atoms,
@@ -118,13 +118,13 @@ struct Machine<'p> {
 }
 
 /// Runs one root.
-pub fn run<'p>(linker: Linker<'p>, declared: &'p FxHashSet<Name>, root: Routine<'p>, start: Start) -> Outcome {
+pub fn run<'p>(linker: Linker<'p>, residents: &'p Residents, root: Routine<'p>, start: Start) -> Outcome {
     let markers = boxcar::Vec::new();
     let mut machine = Machine {
         markers: &markers,
         start,
         linker,
-        declared,
+        residents,
         atoms: Atoms::default(),
         fields: Fields::default(),
         layouts: Layouts::default(),

@@ -247,10 +247,12 @@ impl<'p> Machine<'p> {
         let is_shared = attributes.external
             || match home {
                 // Of several copies of a module, the one without a `declare` is for a program without OpenACC.
-                Home::Module(_, module) => module.directives.is_empty() && self.declared.contains(&module.name),
+                Home::Module(_, module) => {
+                    module.directives.is_empty() && self.residents.declared.contains(&module.name)
+                }
                 home => !matches!(home, Home::File(_)),
             };
-        let has_namesake = names.iter().flatten().any(|name| self.declared.contains(name));
+        let has_namesake = names.iter().flatten().any(|name| self.residents.declared.contains(name));
         let may_be_declared = declaration.is_some() || (is_shared && has_namesake);
         let initial = match declaration {
             Some((directive, clause, operand)) if matches!(clause.kind, ClauseKind::Create | ClauseKind::CopyIn) => {

@@ -263,7 +263,10 @@ impl<'p> Machine<'p> {
                         self.access_by_library(&place, access, call, actual.expr);
                     }
                 } else if access == Access::Write {
+                    self.is_clearing = name == "memset"
+                        && call.actuals.get(1).is_some_and(|it| matches!(it.expr.kind, ExprKind::Int(0)));
                     self.store(&place, Value::Unknown, actual.expr, true);
+                    self.is_clearing = false;
                     if index == 0 && name.eq_ignore_ascii_case("mpi_irecv") && !self.side_unknown {
                         self.provisional.receives.push((place, actual.expr));
                     }

@@ -41,7 +41,8 @@ impl<'p> Machine<'p> {
             return None;
         }
         let their_state = other.devices.get(b.object).unwrap_or(&y.initial);
-        let state = self.device(a.object).without_sizes().join(&their_state.without_sizes(), guards);
+        let mut state = self.device(a.object).without_sizes().join(&their_state.without_sizes(), guards);
+        state.presence.take_as_new();
         let (name, span) = (x.name, x.span);
         let ty = self.with_stand_in_bounds(&a.ty, name);
         let place = Place { whole: a.whole, ..self.new_object(Storage::Heap, name, span, ty) };

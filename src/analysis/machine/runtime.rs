@@ -156,6 +156,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn enter_data(&mut self, item: &Item<'p>, queue: Option<&Queue>) {
         let current = self.current_side(item);
+        self.check_refresh(item);
         let effect = self.enter(item, Hold::Dynamic, queue);
         self.predict(item, current, effect, Effect::NONE);
         if !self.frame().entered.iter().any(|it| it.0 == item.place.object) {

@@ -316,12 +316,10 @@ impl Guard {
         }
         // Which round a loop is in has nothing to do with a setting.
         let is_timeless = open.iter().all(|it| !atoms.is_from_loop(it.atom));
+        let is_unrelated = |atom| atoms.is_elementwise(atom) || (is_timeless && atoms.is_periodic(atom));
         let chosen_since = |step: &Step| {
-            !(is_timeless && atoms.is_periodic(step.literal.atom))
-                && step.time >= self.since
-                && !step.required
-                && !atoms.is_elementwise(step.literal.atom)
-                && !self.literals.contains(&step.literal)
+            let is_new = step.time >= self.since && !step.required;
+            is_new && !is_unrelated(step.literal.atom) && !self.literals.contains(&step.literal)
         };
         // A cure that depends on the iteration, or on two things, is usually meant to match its use.
 

@@ -11,6 +11,9 @@ pub static RULE: Rule = Rule {
 Reports a device read of data that the host has changed since it was last copied. It also finds a
 `copyin` that moves nothing because the data is already present.
 
+It also warns of `enter data copyin` on a module array that another procedure has mapped with its
+allocation.
+
 ## Why it matters
 The kernel silently computes with old values. On a machine with shared memory the same code works.
 
@@ -36,6 +39,12 @@ for (int i = 0; i < n; i++)
 
 fn check(context: &Context) -> Vec<Diagnostic> {
     context.hazards(|hazard| {
+        if let HazardKind::Unsent { origin } = &hazard.kind {
+            let found =
+                RULE.at_clause(origin, format!("this sends no new values of `{}` to the device", origin.symbol));
+            let found = found.label("it moves nothing if the data is present").storage(hazard);
+            return Some(found.note("another procedure maps it as it allocates it").help("use `update device`"));
+        }
         let HazardKind::StaleDevice { write, missed, launch } = &hazard.kind else { return None };
         let found = RULE.at_use(
             hazard,
