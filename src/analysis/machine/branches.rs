@@ -31,7 +31,10 @@ impl<'p> Machine<'p> {
         self.branch(test, condition.span, |machine, holds| {
             let (began, seen) = (machine.tick(), machine.outcome.sightings.len());
             machine.run_block(if holds { then } else { otherwise }, span);
-            arms.push((seen..machine.outcome.sightings.len(), machine.last_directive > began));
+            arms.push((
+                seen..machine.outcome.sightings.len(),
+                machine.last_directive.max(machine.last_offload) > began,
+            ));
         });
         // One variant works on the device and the other does not. Code that the run passed over may well refuse that one.
         let works = |arm: &Range<usize>| {

@@ -7,7 +7,7 @@ use super::value::{Place, Term, Ty, Value};
 use super::{Machine, Start, library};
 use crate::analysis::link::{Entity, Home, Routine};
 use crate::analysis::symbolic::Test;
-use crate::ir::{Argument, Expr, ExprKind, Name, NumberClass, Owner, Type, TypeArgument, word};
+use crate::ir::{Argument, BinaryOp, Expr, ExprKind, Name, NumberClass, Owner, Type, TypeArgument, word};
 
 const MAX_DEPTH_IN_PROGRAM: usize = 40;
 const MAX_DEPTH_IN_PROCEDURE: usize = 4;
@@ -183,6 +183,10 @@ impl<'p> Machine<'p> {
             call.this = Some(this.map_or_else(|| self.nowhere(ty.clone()), |this| this.with_type(ty.clone())));
             return self.call_method(&call, name, expr, scope.is_none());
         }
+        if is_fatal(&call) {
+            self.state.dead |= !self.side_unknown && !self.quiet;
+            return Term::UNKNOWN;
+        }
         if let Some(uses) = self.linker.project.library_routine(&name) {
             return self.call_described(&call, &library::from_settings(uses));
         }
@@ -261,4 +265,18 @@ impl<'p> Machine<'p> {
     fn is_array_name(&mut self, expr: &Expr) -> bool {
         matches!(expr.name().and_then(|name| self.known_name(name)), Some(Term::Place(place)) if place.ty.plain().rank() > 0)
     }
+}
+
+/// A routine such as `solver_abort` or `fatal` that gets only a message, and so has nothing to decide by.
+fn is_fatal(call: &Call) -> bool {
+    let name = call.name().to_ascii_lowercase();
+    let is_text = |it: &Actual| {
+        matches!(it.expr.kind, ExprKind::Literal(NumberClass::Character, _) | ExprKind::Binary(BinaryOp::Other, ..))
+    };
+    let is_fixed = |it: &Actual| {
+        is_text(it) || matches!(it.expr.kind, ExprKind::Int(_)) || it.expr.name().is_some_and(|it| it.starts_with("__"))
+    };
+    name.split('_').any(|word| matches!(word.trim_end_matches(char::is_numeric), "abort" | "fatal"))
+        && !name.split('_').any(|word| matches!(word, "set" | "check" | "if" | "on" | "handler" | "is"))
+        && call.actuals.iter().all(is_fixed)
 }

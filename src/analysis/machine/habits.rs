@@ -11,8 +11,8 @@ use crate::analysis::hazard::{Doubt, HazardKind, Release, Whereabouts};
 use crate::analysis::outcome::Sighting;
 use crate::analysis::symbolic::Test;
 use crate::ir::{
-    Body, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Operand, Stmt, StmtKind, walk_expressions,
-    walk_statements,
+    Body, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Name, Operand, Stmt, StmtKind,
+    walk_expressions, walk_statements,
 };
 use crate::source::Span;
 
@@ -193,7 +193,7 @@ impl<'p> Machine<'p> {
             && item.uploads
             && !item.modifiers.always_in
             && self.device(id).released.is_none()
-            && self.frame().is_root
+            && self.only_refills(object.name)
         {
             let mut hazard = self.hazard(
                 HazardKind::Unsent { origin: item.origin.clone() },
@@ -204,5 +204,24 @@ impl<'p> Machine<'p> {
             hazard.certain = false;
             self.report(hazard);
         }
+    }
+
+    /// Whether the root assigns to an array, and neither allocates nor unmaps it.
+    fn only_refills(&self, name: Name) -> bool {
+        let Some(body) = self.frame().routine.filter(|_| self.frame().is_root).map(|it| it.body()) else {
+            return false;
+        };
+        let (mut assigns, mut owns) = (false, false);
+        walk_statements(&body.statements, &mut |statement| match &statement.kind {
+            StmtKind::Expr(Expr { kind: ExprKind::Assign { target, .. }, .. }) => {
+                assigns |= target.root().name() == Some(name)
+            }
+            StmtKind::Allocate { target, .. } => owns |= target.name() == Some(name),
+            StmtKind::Directive(it) if it.kind == DirectiveKind::ExitData => {
+                owns |= it.operands().any(|(_, operand)| operand.expr.root().name() == Some(name));
+            }
+            _ => {}
+        });
+        assigns && !owns
     }
 }

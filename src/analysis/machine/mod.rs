@@ -110,6 +110,8 @@ struct Machine<'p> {
     is_clearing: bool,
     clock: Time,
     last_directive: Time,
+    /// The time of the last loop that another model, such as `do concurrent`, may offload.
+    last_offload: Time,
     /// The time of the last call that was not followed, or access from an unknown side.
     last_blind_spot: Time,
     steps: usize,
@@ -148,6 +150,7 @@ pub fn run<'p>(linker: Linker<'p>, residents: &'p Residents, root: Routine<'p>, 
         is_clearing: false,
         clock: 0,
         last_directive: 0,
+        last_offload: 0,
         last_blind_spot: 0,
         steps: 0,
         provisional: Provisional::default(),

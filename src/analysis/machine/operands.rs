@@ -227,7 +227,8 @@ impl<'p> Machine<'p> {
                 let is_idle = clause.kind == ClauseKind::Private
                     && self.in_fortran()
                     && self.linker.implicit_type(self.frame().home, name).is_some();
-                if is_idle || reported.contains(&name) || !self.is_undeclared(name, std::ptr::eq(part, root)) {
+                if is_idle || reported.contains(&name) || !self.is_undeclared(name, std::ptr::eq(part, root), directive)
+                {
                     continue;
                 }
                 reported.push(name);
@@ -245,7 +246,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn is_undeclared(&mut self, name: Name, is_operand: bool) -> bool {
+    fn is_undeclared(&mut self, name: Name, is_operand: bool, directive: &Directive) -> bool {
         let (home, Some(routine)) = (self.frame().home, self.frame().routine) else { return false };
         if self.bound(name).is_some()
             || name == "this"
@@ -262,8 +263,12 @@ impl<'p> Machine<'p> {
         let looks_like_macro = !home.is_fortran() && !name.contains(|it: char| it.is_ascii_lowercase());
         let is_missing = match self.linker.lookup(home, name) {
             Entity::Undeclared => class_is_known && (is_operand || !looks_like_macro),
-            // A header that is missing declares types and functions, hardly a variable that only a clause uses.
-            Entity::Unknown => !home.is_fortran() && class_is_known && !looks_like_macro,
+            // A missing header may declare a global to move, but hardly one that a construct lists and its code does not use.
+            Entity::Unknown if !home.is_fortran() && class_is_known && !looks_like_macro => {
+                directive.kind.is_compute()
+                    || directive.kind == DirectiveKind::Data
+                    || self.similar_name(name).is_some()
+            }
             _ => false,
         };
         if !is_missing {

@@ -192,8 +192,6 @@ impl<'p> Machine<'p> {
             self.check_gpu_library(call);
             self.disturb_arguments(call);
             let name = call.name().to_ascii_lowercase();
-            let has_message = matches!(call.actuals, [Actual { slot: Term::Value(Value::Text(_)), .. }]);
-            self.state.dead |= has_message && name.contains("abort") && !self.side_unknown;
             if ["sync", "wait"].iter().any(|hint| name.contains(hint)) {
                 self.drop_pending(|_| true);
             }

@@ -72,7 +72,10 @@ impl<'p> Machine<'p> {
             StmtKind::Directive(directive) => self.run_directive(directive),
             StmtKind::Construct { directive, body, end } => self.run_construct(directive, body, *end),
             StmtKind::Foreign(body) if self.kernel.is_some() => self.run_block(body, span),
-            StmtKind::Foreign(body) => self.on_unknown_side(|machine| machine.run_block(body, span)),
+            StmtKind::Foreign(body) => {
+                self.last_offload = self.tick();
+                self.on_unknown_side(|machine| machine.run_block(body, span));
+            }
         }
     }
 

@@ -19,11 +19,13 @@ const NOTABLE_BYTES: i64 = 1024;
 impl<'p> Machine<'p> {
     pub(super) fn transfer(&mut self, item: &Item<'p>, to: Side, moves: Moves, queue: Option<&Queue>) {
         let (id, origin, is_sure) = (item.place.object, &item.origin, moves == Moves::Always);
+        let mut is_raced = false;
         if is_sure {
             let (conflicts, action) = match to {
                 Side::Host => (&[Work::Write, Work::Upload][..], "copied to the host"),
                 Side::Device => (&[Work::Read, Work::Write, Work::Download][..], "copied to the device"),
             };
+            is_raced = self.unordered_work(id, &item.region, conflicts, queue).is_some();
             self.check_queues(id, &item.region, conflicts, queue, action, (origin.symbol, origin.event.span));
             self.clobber_links(item, to);
         }
@@ -40,7 +42,7 @@ impl<'p> Machine<'p> {
             let work = if to == Side::Host { Work::Download } else { Work::Upload };
             self.enqueue(id, &item.region, work, queue, |_| origin.event.clone());
         }
-        let is_exact = self.is_exact(item);
+        let is_exact = self.is_exact(item) && !is_raced;
         let is_refresh =
             origin.directive_kind == DirectiveKind::Update || item.modifiers.always_in || item.modifiers.always_out;
         let path = self.path_to(id).into_owned();
