@@ -44,11 +44,13 @@ fn passes(example: &Example, project: &Scratch) -> Result<(), String> {
 }
 
 #[test]
+#[ignore = "needs g++ or gfortran; .ci/run runs it"]
 fn the_right_programs_pass_their_own_check() {
     check_each(&runnable(false), |example| passes(example, &example.copy()));
 }
 
 #[test]
+#[ignore = "needs g++ or gfortran; .ci/run runs it"]
 fn fixes_mend_half_of_the_wrong_programs_and_call_no_broken_one_mended() {
     let mended = AtomicUsize::new(0);
     check_each(&runnable(true), |example| {

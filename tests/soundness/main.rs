@@ -131,6 +131,7 @@ fn every_error_in_fortran_is_real() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs g++ or gfortran; .ci/run runs it"]
 fn gcc_accepts_the_programs() {
     let project = Scratch::new(&[]);
     for (language, compiler) in [(Language::C, "gcc"), (Language::Fortran, "gfortran")] {

@@ -15,6 +15,8 @@ const PROGRAM_EFFORT: usize = 1_500_000;
 const PROCEDURE_EFFORT: usize = 20_000;
 /// The effort grows by this much for each byte of the root, so that a long procedure is still finished.
 const EFFORT_PER_BYTE: usize = 2;
+/// No run stops before this many, as even calls that are not followed take steps.
+const LEAST_LIMIT: usize = 250_000;
 
 /// An evaluated argument.
 #[derive(Clone)]
@@ -67,11 +69,11 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn is_past_effort(&self) -> bool {
-        self.steps > 4 * PROCEDURE_EFFORT && self.steps > 4 * self.effort()
+        self.steps > LEAST_LIMIT && self.steps > 4 * self.effort()
     }
 
     pub(super) fn spend_all_effort(&mut self) {
-        self.steps += 4 * self.effort();
+        self.steps += LEAST_LIMIT + 4 * self.effort();
     }
 
     pub(super) fn is_exhausted(&mut self) -> bool {
