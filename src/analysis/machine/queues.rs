@@ -168,7 +168,9 @@ impl<'p> Machine<'p> {
             None,
         );
         self.qualify(&mut hazard, &guard, verdict);
-        self.doubt_distant_branch(&mut hazard, &work.event);
+        if verdict == Verdict::Plausible {
+            self.doubt_distant_branch(&mut hazard, &work.event);
+        }
         // Drivers read pageable memory before an upload returns, so only pinned memory races with the host.
         hazard.certain &= work.queues[0].constant().is_some() && (work.work != Work::Upload || self.kernel.is_some());
         self.report(hazard);

@@ -50,7 +50,7 @@ let severity = match (context.project.compiler(), whereabouts) {
 _ => Severity::Note,
 };
 let symbol = hazard.symbol;
-let found = RULE.at(*directive, format!("no clause maps the data that `{symbol}` points to")).severity(severity);
+let found = RULE.at(*directive, format!("no clause here names the data that `{symbol}` points to")).severity(severity);
 let found = found.label("this kernel gets a host address").storage(hazard).step(&hazard.at, "and follows it here");
 let found = found.note("this depends on the compiler: GCC's kernel faults with an illegal address, and NVHPC copies what it can infer");
 Some(match &hazard.section {
