@@ -195,14 +195,15 @@ impl<'p> Machine<'p> {
             _ => self.spell(frame, &if is_upper { end.clone() } else { (&end - start).plus(1) }),
         };
         let mended = lower.zip(upper).map(|(lower, upper)| format!("{lower}:{upper}"));
-        let section = mended.as_ref().filter(|_| index < written.len() && !is_swept).map(|mended| {
-            written[index] = mended;
-            if self.in_fortran() {
-                format!("{base}({})", written.join(", "))
-            } else {
-                format!("{base}[{}]", written.join("]["))
-            }
-        });
+        let section =
+            mended.as_ref().filter(|_| index < written.len() && !is_swept && dim.extent != Poly::ZERO).map(|mended| {
+                written[index] = mended;
+                if self.in_fortran() {
+                    format!("{base}({})", written.join(", "))
+                } else {
+                    format!("{base}[{}]", written.join("]["))
+                }
+            });
         let mut describe = |poly: &Poly| self.spell(frame, poly).unwrap_or_else(|| self.size(poly).to_string());
         let bounds = format!("the indices {} to {}", describe(&dim.lower), describe(&end));
         let kind = HazardKind::OutOfBounds { origin: Arc::new(origin.clone()), slip, bounds };
@@ -298,7 +299,8 @@ impl<'p> Machine<'p> {
                 limits = shape.dims[0].clone();
             }
             let mut subscript = self.subscript(expr, &shape.dims[0]);
-            if !subscript.is_range && (widen || subscript.first.same(&end_of(&limits).plus(1))) {
+            let is_length = subscript.first != Poly::ZERO && subscript.first.same(&end_of(&limits).plus(1));
+            if !subscript.is_range && (widen || is_length) {
                 if !std::mem::replace(&mut widen, true) {
                     let section = Some(self.widened(origin));
                     self.report_section(
