@@ -26,6 +26,13 @@ pub struct Event {
     pub trail: Option<Arc<Trail>>,
 }
 
+impl Event {
+    /// Whether it happened in this very call, not in another call from the same place.
+    pub fn is_in_call(&self, trail: &Option<Arc<Trail>>) -> bool {
+        self.trail.as_ref().map(Arc::as_ptr) == trail.as_ref().map(Arc::as_ptr)
+    }
+}
+
 /// One variable in one clause, or the equal of that: an implicit attribute or an API call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::link::{Catalog, Loaded, Losses, Routine};
 use super::residents::Residents;
-use crate::ir::{Digest, Directive, Flaw, Module, Name, Procedure, Scope, StmtKind, walk_statements, word};
+use crate::ir::{Digest, Directive, Flaw, Module, Name, Procedure, Scope, directives_in, word};
 use crate::project::Project;
 use crate::source::{Configuration, FileId, Language, Span};
 
@@ -175,11 +175,7 @@ impl<'p> Piece<'p> {
                 let body = &*procedure.body;
                 let mut holding =
                     Holding::new(&procedure.directives, &body.scope, &body.flaws, Residents::of_procedure(body));
-                walk_statements(&body.statements, &mut |statement| {
-                    if let StmtKind::Directive(directive) | StmtKind::Construct { directive, .. } = &statement.kind {
-                        holding.directives.push(directive.clone());
-                    }
-                });
+                holding.directives.extend(directives_in(&body.statements).into_iter().cloned());
                 Holding { procedure: Some(procedure.span), has_syntax_error: body.syntax_error.is_some(), ..holding }
             }
         }

@@ -1,6 +1,8 @@
 //! Visits the parts of statements and expressions, in the order of the text.
 
-use super::{Expr, ExprKind, LoopKind, Name, Stmt, StmtKind};
+use std::sync::Arc;
+
+use super::{Directive, Expr, ExprKind, LoopKind, Name, Stmt, StmtKind};
 
 impl Expr {
     /// Calls `visit` on each part that is evaluated with the expression.
@@ -65,6 +67,14 @@ impl Expr {
 }
 
 impl Stmt {
+    /// The directive that the statement is, or that heads it.
+    pub fn directive(&self) -> Option<&Arc<Directive>> {
+        match &self.kind {
+            StmtKind::Directive(directive) | StmtKind::Construct { directive, .. } => Some(directive),
+            _ => None,
+        }
+    }
+
     /// The statement's own expressions, without those of its directive or of statements in it.
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.kind {
@@ -106,4 +116,11 @@ pub fn walk_statements<'a>(statements: &'a [Stmt], visit: &mut dyn FnMut(&'a Stm
 /// Calls `visit` on every expression and subexpression outside directives.
 pub fn walk_expressions<'a>(statements: &'a [Stmt], visit: &mut dyn FnMut(&'a Expr)) {
     walk_statements(statements, &mut |statement| statement.expressions().into_iter().for_each(|expr| expr.walk(visit)));
+}
+
+/// The directives among the statements and inside them.
+pub fn directives_in(statements: &[Stmt]) -> Vec<&Arc<Directive>> {
+    let mut directives = Vec::new();
+    walk_statements(statements, &mut |statement| directives.extend(statement.directive()));
+    directives
 }

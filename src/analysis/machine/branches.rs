@@ -1,7 +1,6 @@
 //! `if` statements, and what their form says of how seriously to take each arm.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,7 +9,7 @@ use super::Machine;
 use super::memory::Storage;
 use super::value::{Term, Ty};
 use crate::analysis::device::ObjectId;
-use crate::analysis::hazard::{Doubt, Event, Hazard, HazardKind};
+use crate::analysis::hazard::Doubt;
 use crate::analysis::symbolic::{Literal, Test, Time};
 use crate::ir::{Expr, ExprKind, Stmt, StmtKind};
 use crate::source::Span;
@@ -114,17 +113,5 @@ impl<'p> Machine<'p> {
             _ => {}
         });
         is_pure.then_some(inputs)
-    }
-
-    /// A cause under a setting in another procedure may be a variant that unseen code refuses.
-    pub(super) fn doubt_distant_branch(&self, hazard: &mut Hazard, cause: &Event) {
-        let is_near = |branch: &Span| {
-            self.frames.iter().filter_map(|it| it.routine).any(|it| it.procedure.span.contains(*branch))
-        };
-        let is_elsewhere = cause.trail.as_ref().map(Arc::as_ptr) != hazard.at.trail.as_ref().map(Arc::as_ptr);
-        // Device code is what the program was ported for, so it is not in doubt.
-        if self.globals.disturbed && is_elsewhere && !matches!(hazard.kind, HazardKind::StaleHost { .. }) {
-            hazard.doubt = hazard.branch.filter(|branch| !is_near(branch)).map(|_| Doubt::Setting);
-        }
     }
 }

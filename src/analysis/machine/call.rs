@@ -29,6 +29,12 @@ pub struct Actual<'p> {
     pub present: Test,
 }
 
+impl<'p> Actual<'p> {
+    pub fn positional(expr: &'p Expr, slot: Term<'p>) -> Self {
+        Self { keyword: None, expr, slot, present: Test::Always(true) }
+    }
+}
+
 pub struct Call<'p, 'a> {
     pub expr: &'p Expr,
     pub this: Option<Place<'p>>,

@@ -7,7 +7,7 @@ use super::memory::Storage;
 use super::statements::lone_item;
 use super::value::{Class, Place, Term, Ty, Value};
 use crate::analysis::hazard::Release;
-use crate::analysis::symbolic::{Poly, Test};
+use crate::analysis::symbolic::Poly;
 use crate::ir::{Argument, Expr, ExprKind, Intent, Name, Type, Variable};
 use crate::source::Span;
 use std::rc::Rc;
@@ -316,7 +316,7 @@ impl<'p> Machine<'p> {
                 let value = self.peek(&source);
                 self.move_into(place, &source, value);
             }
-            slot => self.construct(place, &[Actual { keyword: None, expr, slot, present: Test::Always(true) }], expr),
+            slot => self.construct(place, &[Actual::positional(expr, slot)], expr),
         }
     }
 

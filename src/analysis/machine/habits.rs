@@ -1,47 +1,34 @@
 //! What a procedure's own directives show of data whose history is out of sight.
 
-use rustc_hash::FxHashSet;
-
 use super::Machine;
 use super::memory::Storage;
 use super::operands::Item;
 use super::value::Place;
 use crate::analysis::device::ObjectId;
-use crate::analysis::hazard::{Doubt, HazardKind, Release, Whereabouts};
-use crate::analysis::outcome::Sighting;
+use crate::analysis::hazard::{HazardKind, Release, Whereabouts};
+
 use crate::analysis::symbolic::Test;
 use crate::ir::{
-    Body, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Name, Operand, Stmt, StmtKind,
+    Body, Clause, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Name, Operand, Stmt, StmtKind, directives_in,
     walk_expressions, walk_statements,
 };
 use crate::source::Span;
 
 /// This many directives with one `if` make a habit.
 const LEAST_GUARDED: usize = 2;
-const LEAST_UNMAPPED: usize = 8;
-
-fn directives(body: &Body) -> Vec<&Directive> {
-    let mut directives = Vec::new();
-    walk_statements(&body.statements, &mut |statement| {
-        if let StmtKind::Directive(directive) | StmtKind::Construct { directive, .. } = &statement.kind {
-            directives.push(&**directive);
-        }
-    });
-    directives
-}
 
 /// The one directive of a procedure that needs data on the device and lacks the `if` of all the others, with one of those.
 pub fn lone_unguarded(body: &Body) -> Option<(&Directive, &Expr)> {
     use DirectiveKind::*;
-    let mut moving = directives(body);
+    let mut moving = directives_in(&body.statements);
     moving.retain(|it| it.kind.is_compute() || matches!(it.kind, Data | EnterData | ExitData | Update | HostData));
-    let (guarded, unguarded): (Vec<&Directive>, Vec<_>) = moving.into_iter().partition(|it| it.has(ClauseKind::If));
+    let (guarded, unguarded): (Vec<_>, Vec<_>) = moving.into_iter().partition(|it| it.has(ClauseKind::If));
     let flags = guarded.iter().map(|it| it.clause(ClauseKind::If)?.arguments.first()).collect::<Option<Vec<_>>>()?;
     let flag =
         *flags.first().filter(|first| first.name().is_some() && flags.iter().all(|it| it.name() == first.name()))?;
     let [lone] = unguarded[..] else { return None };
     let needs_data = (lone.kind == Update && !lone.has(ClauseKind::IfPresent)) || lone.has(ClauseKind::Present);
-    (needs_data && flags.len() >= LEAST_GUARDED).then_some((lone, flag))
+    (needs_data && flags.len() >= LEAST_GUARDED).then_some((&**lone, flag))
 }
 
 impl<'p> Machine<'p> {
@@ -66,7 +53,7 @@ impl<'p> Machine<'p> {
         let is_inherited =
             object.storage == Storage::Foreign && !object.untracked && !object.declared && !object.escaped;
         let Some(routine) = frame.routine.filter(|_| frame.is_root && is_inherited && !self.quiet) else { return };
-        let (symbol, directives) = (self.symbol_of(operand), directives(routine.body()));
+        let (symbol, directives) = (self.symbol_of(operand), directives_in(&routine.body().statements));
         let naming = |kind| {
             directives.iter().filter(|it| it.kind == kind).find_map(|directive| {
                 let (clause, operand) = directive.operands().find(|(_, it)| it.symbol.eq_ignore_ascii_case(&symbol))?;
@@ -139,45 +126,15 @@ impl<'p> Machine<'p> {
         let (root, symbol) = (expr.root().name(), self.symbol_of(expr));
         let is_kin = |(_, it): &(&Clause, &Operand)| it.expr.root().name() == root;
         let is_parent = |name: &str| symbol.get(..name.len()).is_some_and(|head| head.eq_ignore_ascii_case(name));
-        let all = self.frame().routine.map(|it| directives(it.body())).unwrap_or_default();
+
         let is_copied = |(clause, _): (&Clause, &Operand)| {
             matches!(clause.kind, ClauseKind::Copy | ClauseKind::CopyIn | ClauseKind::CopyOut)
         };
-        directive.operands().filter(is_kin).any(is_copied)
-            && !all.iter().flat_map(|it| it.operands()).filter(is_kin).any(|(_, it)| is_parent(&it.symbol))
-    }
-
-    /// No program with separate memories has run if that many of its procedures follow pointers to unmapped data.
-    pub(super) fn suspect_managed_memory(&mut self) {
-        let hazards = self.outcome.sightings.iter().map(|it| &it.hazard);
-        let shallow = hazards.filter(|it| matches!(it.kind, HazardKind::ShallowCopy { .. }));
-        let procedures: FxHashSet<_> = shallow.map(|it| it.at.trail.as_ref().map(|call| call.callee)).collect();
-        if procedures.len() < LEAST_UNMAPPED {
-            return;
+        if !directive.operands().filter(is_kin).any(is_copied) {
+            return false;
         }
-        for Sighting { hazard, .. } in &mut self.outcome.sightings {
-            let is_waste = matches!(hazard.kind, HazardKind::TransferInLoop { .. } | HazardKind::ImplicitCopy { .. });
-            if is_waste || hazard.kind.depends_on_flow() {
-                hazard.doubt = Some(Doubt::Managed);
-            }
-        }
-    }
-
-    /// Without a macro such as `__CUDA` or `USE_GPU`, the directives that remain are not compiled either.
-    pub(super) fn suspect_cpu_build(&mut self) {
-        let is_switch = |name: &str| {
-            let mut words = name.split('_').filter(|word| !["", "USE", "WITH", "HAVE", "ENABLE"].contains(word));
-            matches!((words.next(), words.next()), (Some("CUDA" | "GPU" | "ACC" | "OPENACC" | "ACCGPU"), None))
-        };
-        if self.linker.macros_turned_off().any(is_switch) {
-            for Sighting { hazard, .. } in &mut self.outcome.sightings {
-                if hazard.kind.depends_on_flow()
-                    || matches!(hazard.kind, HazardKind::WrongAddressSpace { .. } | HazardKind::TransferInLoop { .. })
-                {
-                    hazard.doubt = Some(Doubt::CpuBuild);
-                }
-            }
-        }
+        let all = self.frame().routine.map(|it| directives_in(&it.body().statements)).unwrap_or_default();
+        !all.iter().flat_map(|it| it.operands()).filter(is_kin).any(|(_, it)| is_parent(&it.symbol))
     }
 
     /// Reports an `enter data copyin` that is meant to send new values of an array which was mapped with its allocation.

@@ -6,7 +6,6 @@ use super::value::{Class, Place, Term, Ty};
 use super::{Machine, Start};
 use crate::analysis::device::Member;
 use crate::analysis::link::{Home, Routine};
-use crate::analysis::symbolic::Test;
 use crate::ir::{Binding, Expr, Name, Owner, Pass};
 use std::rc::Rc;
 
@@ -102,8 +101,7 @@ impl<'p> Machine<'p> {
         for (binding, home) in &specifics {
             binding.targets.iter().for_each(|&target| routines.extend(self.linker.callees(*home, target).iter()));
         }
-        let object =
-            |keyword| Actual { keyword, expr: receiver, slot: Term::Place(this.clone()), present: Test::Always(true) };
+        let object = |keyword| Actual { keyword, ..Actual::positional(receiver, Term::Place(this.clone())) };
         let mut actuals = call.actuals.to_vec();
         match specifics.first().map_or(Pass::No, |(binding, _)| binding.pass) {
             Pass::First => actuals.insert(0, object(None)),

@@ -12,6 +12,7 @@ mod construction;
 mod containers;
 mod directives;
 mod dispatch;
+mod doubts;
 mod expr;
 mod frame;
 mod habits;

@@ -6,7 +6,6 @@ use super::Machine;
 use super::call::{Actual, Call};
 use super::value::{Term, Ty, Value};
 use crate::analysis::link::{Entity, Routine};
-use crate::analysis::symbolic::Test;
 use crate::ir::{Expr, Name};
 use crate::source::Span;
 
@@ -36,12 +35,7 @@ impl<'p> Machine<'p> {
             text if text == "=" => "assignment(=)".to_owned(),
             text => format!("operator({text})"),
         };
-        let actual = |(expr, slot): &(&'p Expr, Term<'p>)| Actual {
-            keyword: None,
-            expr,
-            slot: slot.clone(),
-            present: Test::Always(true),
-        };
+        let actual = |(expr, slot): &(&'p Expr, Term<'p>)| Actual::positional(expr, slot.clone());
         let (name, actuals) = (Name::from(&name), operands.iter().map(actual).collect::<Vec<_>>());
         if let Some(this) = operands[0].1.clone().place().filter(|this| self.has_method(this, &name)) {
             let call = Call { expr, this: Some(this), template: &[], actuals: &actuals[1..] };

@@ -14,6 +14,7 @@ use crate::analysis::device::{Member, ObjectId};
 use crate::analysis::link::Routine;
 use crate::analysis::symbolic::Poly;
 use crate::ir::{Expr, ExprKind, NumberClass, word};
+use crate::source::Language;
 
 impl<'p> Machine<'p> {
     /// The storage that a callee can reach through an argument.
@@ -180,7 +181,7 @@ impl<'p> Machine<'p> {
         for actual in call.actuals {
             let by_reference =
                 self.in_fortran() || !matches!(&actual.slot, Term::Place(Place { ty: Ty::Pointer(_), .. }));
-            let is_c = self.frame().home.unit().unit.language == crate::source::Language::C;
+            let is_c = self.frame().home.unit().unit.language == Language::C;
             self.disturb(&actual.slot, by_reference && !is_c);
         }
         call.this.iter().for_each(|this| self.disturb(&Term::Place(this.clone()), true));
@@ -221,9 +222,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn call_unseen_method(&mut self, expr: &'p Expr, object: &Place<'p>, arguments: &[Term<'p>]) {
-        let present = crate::analysis::symbolic::Test::Always(true);
-        let actuals: Vec<_> =
-            arguments.iter().map(|slot| Actual { keyword: None, expr, slot: slot.clone(), present }).collect();
+        let actuals: Vec<_> = arguments.iter().map(|slot| Actual::positional(expr, slot.clone())).collect();
         self.overwrite(object);
         self.call_outside(&Call { expr, this: Some(object.clone()), template: &[], actuals: &actuals });
     }

@@ -146,6 +146,7 @@ impl<'p> Machine<'p> {
         })
     }
 
+    /// Reports queued work that conflicts with an action, and tells whether there was any.
     pub(super) fn check_queues(
         &mut self,
         object: ObjectId,
@@ -154,8 +155,8 @@ impl<'p> Machine<'p> {
         queue: Option<&Queue>,
         action: &'static str,
         (symbol, span): (Name, Span),
-    ) {
-        let Some((work, guard, verdict)) = self.unordered_work(object, region, conflicts, queue) else { return };
+    ) -> bool {
+        let Some((work, guard, verdict)) = self.unordered_work(object, region, conflicts, queue) else { return false };
         let text = work
             .queue
             .filter(|_| work.queues[0].constant().is_none())
@@ -176,6 +177,7 @@ impl<'p> Machine<'p> {
         self.report(hazard);
         // One missing wait is one mistake, however many arrays it leaves in flight.
         self.drop_pending(|other| other.queues[0] == work.queues[0]);
+        true
     }
 
     /// A later mapping is another buffer, so of the work on a released one only the host's side still matters.

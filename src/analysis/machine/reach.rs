@@ -1,5 +1,7 @@
 //! Whether device code can reach the data that it touches.
 
+use std::sync::Arc;
+
 use super::Machine;
 use super::memory::Storage;
 use super::runtime::Status;
@@ -10,7 +12,6 @@ use crate::analysis::link::Routine;
 use crate::analysis::symbolic::{Guard, Poly, Verdict};
 use crate::ir::{Expr, Variable};
 use crate::source::Span;
-use std::sync::Arc;
 
 impl<'p> Machine<'p> {
     /// Checks that the device can reach a place, and tells whether the access is worth following further.
@@ -29,9 +30,7 @@ impl<'p> Machine<'p> {
                 .find(|it| it.region.member == hull.member)
                 .cloned()
         };
-        let is_own = |mapping: &Mapping| {
-            mapping.origin.event.trail.as_ref().map(Arc::as_ptr) == kernel.launch.trail.as_ref().map(Arc::as_ptr)
-        };
+        let is_own = |mapping: &Mapping| mapping.origin.event.is_in_call(&kernel.launch.trail);
         let short = match &status {
             Status::Partly(mapping, surely) if mapping.region.member == hull.member => Some((mapping.clone(), *surely)),
             Status::Absent(_, Verdict::Certain) => sibling().map(|it| (it, true)),
@@ -91,10 +90,7 @@ impl<'p> Machine<'p> {
         let mut hazard = self.hazard(kind, origin.symbol, expr.span, Some(id));
         hazard.certain = surely;
         let (base, subscripts) = super::spell::split_subscripts(&origin.text);
-        let frame = self
-            .frames
-            .iter()
-            .position(|frame| frame.trail.as_ref().map(Arc::as_ptr) == origin.event.trail.as_ref().map(Arc::as_ptr));
+        let frame = self.frames.iter().position(|frame| origin.event.is_in_call(&frame.trail));
         hazard.section = match frame {
             _ if is_element || self.in_fortran() => (origin.form != Form::Call).then(|| self.widened(&origin)),
             Some(frame) if subscripts.len() == 1 && origin.form == Form::Clause => {

@@ -25,8 +25,8 @@ impl<'p> Machine<'p> {
                 Side::Host => (&[Work::Write, Work::Upload][..], "copied to the host"),
                 Side::Device => (&[Work::Read, Work::Write, Work::Download][..], "copied to the device"),
             };
-            is_raced = self.unordered_work(id, &item.region, conflicts, queue).is_some();
-            self.check_queues(id, &item.region, conflicts, queue, action, (origin.symbol, origin.event.span));
+            is_raced =
+                self.check_queues(id, &item.region, conflicts, queue, action, (origin.symbol, origin.event.span));
             self.clobber_links(item, to);
         }
         let time = self.tick();

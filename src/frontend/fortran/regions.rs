@@ -259,9 +259,7 @@ impl Marker {
 }
 
 fn is_host_directive(statement: &Stmt) -> bool {
-    let (StmtKind::Construct { directive, .. } | StmtKind::Directive(directive)) = &statement.kind else {
-        return false;
-    };
+    let Some(directive) = statement.directive() else { return false };
     !matches!(directive.kind, DirectiveKind::Loop | DirectiveKind::Atomic | DirectiveKind::Cache)
 }
 
